@@ -1,8 +1,8 @@
 """A profiler for an LLM agent's context window. `__all__` is the whole public Python surface."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+from ctxscope.lazy import on_first_use
 from ctxscope_ingest.errors import CtxscopeError
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ __all__ = [
 # Every command runs this file, so each name is imported on first use.
 _MODULES = {
     "Session": "api.session",
+    "recorders": "recorders",
     **dict.fromkeys(("load", "optimize", "simulate", "trace"), "api.functions"),
     **dict.fromkeys(("compare", "findings", "plot", "timeline"), "api.notebook"),
 }
@@ -38,10 +39,4 @@ def __dir__() -> list[str]:
 
 
 if not TYPE_CHECKING:  # or a type checker would accept any name
-
-    def __getattr__(name: str) -> object:
-        if name == "recorders":
-            return import_module("ctxscope.recorders")
-        if name not in _MODULES:
-            raise AttributeError(f"module 'ctxscope' has no attribute {name!r}")
-        return getattr(import_module(f"ctxscope.{_MODULES[name]}"), name)
+    __getattr__ = on_first_use(__name__, _MODULES)

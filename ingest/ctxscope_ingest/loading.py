@@ -132,8 +132,8 @@ def read(
 ) -> Session:
     """Reads sessions of one format. With their catalogue, the files that it left out become warnings."""
     name = candidates[0].name if len(candidates) == 1 or catalogue is None else catalogue.name
-    draft = SessionDraft(candidates[0].format.name, name, options, carryover)
-    draft.expected_bytes = sum(candidate.size for candidate in candidates)
+    size = sum(candidate.size for candidate in candidates)
+    draft = SessionDraft(candidates[0].format.name, name, options, carryover, size)
     draft.session.files = tuple(document.name for candidate in candidates for document in candidate.documents)
     with _within_memory(name), closing(draft.counter), reporting_bad_counts(partial(_warn_of_count, draft)):
         for candidate in candidates:

@@ -7,7 +7,7 @@ import json
 import sys
 from pathlib import Path
 
-from ctxscope_ingest.sizing.tokens import encoding
+from ctxscope_ingest.sizing.tokens import DEFAULT_TOKENIZER, published_pattern, with_pattern
 
 
 def texts(content):
@@ -24,7 +24,7 @@ def texts(content):
 
 
 def count_tokens(path):
-    encode = encoding().encode_ordinary
+    encode = with_pattern(DEFAULT_TOKENIZER, published_pattern(DEFAULT_TOKENIZER)).encode_ordinary
     total = 0
     with Path(path).open("rb") as lines:
         for line in lines:

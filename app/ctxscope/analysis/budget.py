@@ -1,12 +1,17 @@
 """Limits that a run must keep, for a check in CI. What cannot be shown to be within a limit breaches it."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from ctxscope.analysis.run import Run
-from ctxscope.evidence import Trace, Trail
 from ctxscope_ingest.errors import UsageError
 from ctxscope_ingest.model import Thread
+
+if TYPE_CHECKING:
+    from ctxscope.analysis.run import Run
+    from ctxscope.evidence import Trace, Trail
 
 _ROUNDING_USD = 1e-9
 

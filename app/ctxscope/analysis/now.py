@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Literal
 
+from ctxscope.analysis.bounds import CALLS_PER_COMPACTION
 from ctxscope.analysis.categories import FAMILY_OF
 from ctxscope.analysis.compactions import compaction_events, compaction_sizes
 from ctxscope.analysis.run import Run
@@ -23,8 +24,6 @@ LONGEST_PAYBACK = 12
 """In calls. Nothing tells how long the work will go on, so a compaction must pay soon."""
 LEAST_FREED = 60_000
 """A smaller gain is not worth the risk to the user's instructions."""
-CALLS_APART = 50
-"""It is the second compaction that loses most instructions."""
 NEARLY_FULL = 0.8
 """Past this share the harness soon compacts by itself, in the middle of a task."""
 
@@ -137,7 +136,7 @@ class Now:
             return "frees_little"
         if compact.payback_calls is None or compact.payback_calls > LONGEST_PAYBACK:
             return "pays_slowly"
-        return "too_soon" if since is not None and since < CALLS_APART else "pays"
+        return "too_soon" if since is not None and since < CALLS_PER_COMPACTION else "pays"
 
     @property
     def advice(self) -> Choice:

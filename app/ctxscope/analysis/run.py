@@ -1,21 +1,26 @@
-"""A session together with what is worked out from it: its bill, its limits and its evidence."""
+"""A session together with what is worked out from it: its bill, its limits and its evidence.
+
+The replay and the evidence are imported where they are used, because a command that only shows the bill needs neither.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ctxscope.analysis.sources import SourceTotal, source_totals
-from ctxscope.evidence import Evidence, Trace
-from ctxscope.evidence.stored import RestoredEvidence
 from ctxscope.pricing import Bill, Pricing, WindowLimit
 from ctxscope.pricing.stored import stored_limit
-from ctxscope.replay import Replayer, Specs, parse_scenario
-from ctxscope.replay.compaction import Estimate, estimates
-from ctxscope.replay.digests import Writer
-from ctxscope.replay.scenarios import Suggestions
 from ctxscope_ingest.model import Overrides, Session, Thread
+
+if TYPE_CHECKING:
+    from ctxscope.evidence import Evidence, Trace
+    from ctxscope.replay import Replayer, Specs
+    from ctxscope.replay.compaction import Estimate
+    from ctxscope.replay.digests import Writer
+    from ctxscope.replay.scenarios import Suggestions
 
 
 class Run:
@@ -35,6 +40,8 @@ class Run:
 
     def replay(self, specs: Specs, pins: Sequence[str] = ()) -> Run:
         """What the recording's actions would have sent under these strategies. With no pins, the session's own hold."""
+        from ctxscope.replay import parse_scenario
+
         stored = self.recording._stored_replay
         if stored and parse_scenario(specs) == parse_scenario(stored.scenario):
             return Run(stored, self.recording)  # without the text, a new replay could differ from the sender's
@@ -74,20 +81,29 @@ class Run:
 
     @cached_property
     def evidence(self) -> Evidence:
+        from ctxscope.evidence import Evidence
+        from ctxscope.evidence.stored import RestoredEvidence
+
         kind = RestoredEvidence if self.recording.session.results else Evidence
         return kind(self.session, self._recording.evidence if self._recording else None)
 
     def trace(self, pins: Iterable[str] = (), dismissed: Iterable[str] = ()) -> Trace:
         """Follows the pins (the session's own if none is given), the facts that were used, and the instructions."""
+        from ctxscope.evidence import Trace
+
         return Trace(self.evidence, pins, dismissed, lambda: self.bill)
 
     def compaction_estimates(self, thread: Thread, calls: Iterable[int], profile: str | None) -> dict[int, Estimate]:
         """For each of these calls, what compacting its window would leave. No profile means the session's own."""
+        from ctxscope.replay.compaction import estimates
+
         return estimates(self.session, thread, calls, profile)
 
     @cached_property
     def suggestions(self) -> Suggestions:
         """Strategies and scenarios whose values suit the size of the recording."""
+        from ctxscope.replay.scenarios import Suggestions
+
         return self._recording.suggestions if self._recording else Suggestions(self.session, self.bill)
 
     @cached_property
@@ -96,4 +112,6 @@ class Run:
 
     @cached_property
     def _replayer(self) -> Replayer:
+        from ctxscope.replay import Replayer
+
         return Replayer(self.session, self._pricing)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from ctxscope.analysis.bounds import CALLS_PER_COMPACTION
 from ctxscope.api.session import Session, opened, public
 from ctxscope_ingest.arguments import checked_size, read_options
 from ctxscope_ingest.errors import UsageError
@@ -126,7 +127,7 @@ def optimize(
     *,
     max_peak: int | str | None = None,
     target: str | None = None,
-    calls_per_compaction: int = 50,
+    calls_per_compaction: int = CALLS_PER_COMPACTION,
 ) -> Recommendation:
     """Recommends one scenario, among settings that a careful engineer would ship.
 

@@ -4,6 +4,7 @@ import shlex
 
 import click
 
+from ctxscope.analysis.bounds import CALLS_PER_COMPACTION
 from ctxscope.cli import output
 from ctxscope.cli.config import show_config, target_option
 from ctxscope.cli.options import Reader, Size, evidence_option, json_option, reading_options
@@ -13,7 +14,6 @@ from ctxscope.text import labels, recommended
 from ctxscope.text import tuning as words
 from ctxscope.text.outcome import FROZEN_ACTIONS
 from ctxscope.tuning.holdout import Holdout, Spread
-from ctxscope.tuning.search import CALLS_PER_COMPACTION
 from ctxscope.tuning.trials import Trial
 from ctxscope.workspace.many import Recommendation, TuningRequest, optimize_paths
 

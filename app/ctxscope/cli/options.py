@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import click
 
@@ -19,8 +19,10 @@ from ctxscope_ingest.sizing.tokens import DEFAULT_TOKENIZER, TOKENIZERS
 
 if TYPE_CHECKING:
     from ctxscope.workspace import Workspace
+    from ctxscope.workspace.open_session import OpenSession
 
 Command = Callable[..., None]
+Opened = TypeVar("Opened", bound="OpenSession")
 
 
 class Size(click.ParamType[int]):
@@ -44,14 +46,18 @@ class Reader:
 
     def open(self, path: str, pins: tuple[str, ...] = ()) -> Workspace:
         """Warnings go to stderr. With no pins, the session's own are followed."""
-        from ctxscope.text.bill import all_warnings  # a scan from the cache needs neither the readers nor pydantic
-        from ctxscope.workspace import Workspace
+        from ctxscope.workspace import Workspace  # a scan from the cache needs neither the readers nor pydantic
+
+        return self.open_as(Workspace, path, pins)
+
+    def open_as(self, kind: type[Opened], path: str, pins: tuple[str, ...]) -> Opened:
+        from ctxscope.text.bill import all_warnings
         from ctxscope.workspace.opening import reader_of
 
-        workspace = Workspace.open(reader_of(path), self.options, self.thread)
-        workspace.pins = pins or workspace.pins
-        show_warnings(all_warnings(workspace.whole))
-        return workspace
+        opened = kind.open(reader_of(path), self.options, self.thread)
+        opened.pins = pins or opened.pins
+        show_warnings(all_warnings(opened.whole))
+        return opened
 
 
 def _tool_kinds(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:

@@ -1,12 +1,17 @@
 """The chance that a summary with no text loses an instruction, from how often real summaries lost one like it."""
 
+from __future__ import annotations
+
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from ctxscope.evidence.evidence import Evidence
 from ctxscope.evidence.facts import Fact, is_digest
 from ctxscope.evidence.windows import ThreadWindow, latest
+
+if TYPE_CHECKING:
+    from ctxscope.evidence.evidence import Evidence
 
 KEPT_FIRST = {1: 0.88, 3: 0.65, 6: 0.61}
 """From this many sentences in its message on, the share that came through their first compaction.

@@ -12,7 +12,7 @@ from ctxscope.privacy.secrets import MASK, mask_secrets
 from ctxscope.replay.digests import digests_in
 from ctxscope.replay.specs import parse_spec, reworded
 from ctxscope.workspace import Workspace
-from ctxscope.workspace.workspace import Adopted
+from ctxscope.workspace.open_session import Adopted
 from ctxscope_ingest.model import Add, Block, Call, Entry, Remove, Resize, Session, Thread
 
 _WORD = re.compile(r"\w{4,}")

@@ -13,8 +13,8 @@ from ctxscope.privacy.relabelling import Relabeller
 from ctxscope.privacy.run import ShareSafeRun
 from ctxscope.replay import Specs
 from ctxscope.workspace import Workspace
+from ctxscope.workspace.open_session import Results
 from ctxscope.workspace.recent import Recent
-from ctxscope.workspace.workspace import Results
 from ctxscope_ingest.errors import UsageError
 
 _RUNS_KEPT = 4

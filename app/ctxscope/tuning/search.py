@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from ctxscope.analysis.bounds import CALLS_PER_COMPACTION
 from ctxscope.analysis.run import Run
 from ctxscope.harnesses import Harness
 from ctxscope.pricing.savings import LEAST_SAVING
@@ -18,7 +19,6 @@ Choice = tuple[Strategy | None, ...]
 Rank = Callable[[Trial], tuple[float, ...]]
 """Lower is better."""
 
-CALLS_PER_COMPACTION = 50
 _PRICE_OF_A_STRATEGY = 0.005
 """Each strategy must earn this share of the bill, so that an answer has no parts that do next to nothing."""
 _ROUNDS = 2

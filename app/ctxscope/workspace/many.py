@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from ctxscope.analysis.bounds import CALLS_PER_COMPACTION
 from ctxscope.analysis.focus import focus
 from ctxscope.harnesses import ANY, Harness, target_for
 from ctxscope.pricing.savings import LEAST_SAVING
@@ -19,7 +20,7 @@ from ctxscope.text.plain_text import plain
 from ctxscope.tuning.frontier import Optimum, optimize
 from ctxscope.tuning.holdout import Holdout, Opener, Split, try_on_all
 from ctxscope.tuning.recommended import Recommended, Shortlist
-from ctxscope.tuning.search import CALLS_PER_COMPACTION, Goal
+from ctxscope.tuning.search import Goal
 from ctxscope.tuning.trials import Trial, run_trial
 from ctxscope.workspace.opening import SAMPLE_PREFIX, Reader, reader_of
 from ctxscope.workspace.workspace import Workspace

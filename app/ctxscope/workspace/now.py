@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from ctxscope.analysis.now import Now
+from ctxscope.workspace.open_session import OpenSession
 from ctxscope.workspace.opening import SAMPLE_PREFIX, reader_of
-from ctxscope.workspace.workspace import Workspace
 from ctxscope_ingest.errors import InputError
 from ctxscope_ingest.files.projects import newest_in_project
 from ctxscope_ingest.latest import load_latest
@@ -30,9 +30,9 @@ def find_session(given: str | None) -> str:
 def open_now(path: str, options: ReadOptions, thread: str | None = None) -> Now:
     """A sub-agent's thread needs the whole session."""
     reader = reader_of(path) if thread or path.startswith(SAMPLE_PREFIX) else partial(load_latest, path)
-    workspace = Workspace.open(reader, options, thread)
-    workspace.thread = thread or _latest_conversation(workspace.recording.session)
-    return Now(workspace.recording, datetime.now(UTC))
+    opened = OpenSession.open(reader, options, thread)
+    opened.thread = thread or _latest_conversation(opened.recording.session)
+    return Now(opened.recording, datetime.now(UTC))
 
 
 def _latest_conversation(session: Session) -> str | None:

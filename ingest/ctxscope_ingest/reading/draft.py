@@ -31,8 +31,8 @@ from ctxscope_ingest.reading.carryover import Carryover
 from ctxscope_ingest.reading.context_table import parse_context_table
 from ctxscope_ingest.reading.fields import as_json, decoded
 from ctxscope_ingest.reading.tools import ToolUse, classify
+from ctxscope_ingest.sizing.counter import TokenCounter
 from ctxscope_ingest.sizing.reconciling import SizeHints, reconcile
-from ctxscope_ingest.sizing.tokens import TokenCounter
 
 PLACEHOLDER = "[cleared]"
 
@@ -48,7 +48,14 @@ _VISIBILITY: dict[Role, Visibility] = {"user": "full", "assistant": "full", "too
 class SessionDraft:
     """A session being read. Readers set its descriptive fields on `session` directly."""
 
-    def __init__(self, format_name: str, name: str, options: ReadOptions, carryover: Carryover | None = None) -> None:
+    def __init__(
+        self,
+        format_name: str,
+        name: str,
+        options: ReadOptions,
+        carryover: Carryover | None = None,
+        expected_bytes: int = 0,
+    ) -> None:
         self.options = options
         self.carryover = carryover
         """What the last read of these files left, if they are being followed. This read adds to it."""
@@ -60,9 +67,9 @@ class SessionDraft:
         """`file` and `line` locate the record being read. New blocks, calls, events and warnings get this place."""
         self.billed: set[tuple[str, int]] = set()
         """The response id and input of each call so far, for a format whose sessions copy each other's history."""
-        self.expected_bytes = 0
+        self._expected_bytes = expected_bytes
         self._bytes_read = self._next_report = self._unlisted = 0
-        self.counter = TokenCounter(options.tokenizer, carryover.counts if carryover else None)
+        self.counter = TokenCounter(options.tokenizer, expected_bytes, carryover.counts if carryover else None)
         self._texts = carryover.texts if carryover else {}
         self._uncounted: list[tuple[Block, str]] = []
 
@@ -73,7 +80,7 @@ class SessionDraft:
         self._bytes_read += len(line)
         if self._bytes_read >= self._next_report:
             self._next_report = self._bytes_read + _REPORT_EVERY
-            self._report(_READING_SHARE * min(self._bytes_read / max(self.expected_bytes, 1), 1), "Reading")
+            self._report(_READING_SHARE * min(self._bytes_read / max(self._expected_bytes, 1), 1), "Reading")
         return line
 
     def _report(self, share: float, activity: str) -> None:

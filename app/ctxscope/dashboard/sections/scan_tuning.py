@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from ctxscope.analysis.bounds import CALLS_PER_COMPACTION
 from ctxscope.dashboard import layout, state
 from ctxscope.dashboard.sections.scan_choice import Scanned
 from ctxscope.dashboard.sections.tuning_tools import choose_ceiling, choose_target, show_answers
@@ -14,7 +15,6 @@ from ctxscope.text import labels
 from ctxscope.text import tuning as words
 from ctxscope.text.outcome import FROZEN_ACTIONS
 from ctxscope.tuning.holdout import MOST_TUNED
-from ctxscope.tuning.search import CALLS_PER_COMPACTION
 from ctxscope.workspace.many import Recommendation, TuningRequest, common_harness, optimize_scan
 
 _REASONS_NAMED = 3
