@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
+from ctxscope_ingest.forking import Forkable
 from ctxscope_ingest.model import Add, Block, Call, Event, EventKind, Remove, Resize, Thread
 
 
-class ThreadBuilder:
+class ThreadBuilder(Forkable):
     """Appends to `thread.log`. The thread's derived views are cached, so read them only once it is complete."""
 
     def __init__(self, thread: Thread, ids: Iterator[int]) -> None:

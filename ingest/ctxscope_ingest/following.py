@@ -6,9 +6,9 @@
     if follower.has_changed():
         session = follower.read()
 
-Every read gives what `load` would give at that moment, and leaves the earlier sessions as they are. For Claude Code
-and Codex it parses only the new lines, and for every format it counts only the new text. The threads are then written
-and sized again, because a later line can change an earlier call, as a rewind or a better fit of the token scale does.
+Every read gives what `load` would give at that moment, apart from the numbers that serve as ids, and leaves the earlier
+sessions as they are. For every format it counts only the new text. For Claude Code and Codex it also parses only the
+new lines, and writes and sizes only the last calls of each thread, unless a new line changes an earlier one.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from copy import copy
 from pathlib import Path
 
@@ -28,6 +29,7 @@ from ctxscope_ingest.model import Session
 from ctxscope_ingest.options import PathLike, ReadOptions
 from ctxscope_ingest.reading.carryover import Carryover
 from ctxscope_ingest.session_files import SessionFiles
+from ctxscope_ingest.sizing.reconciling import StaleSizesError
 
 Finder = Callable[[Sequence[Source], ReadOptions], Catalogue]
 Stamps = dict[Path, tuple[int, ...] | None]
@@ -105,7 +107,10 @@ class Follower:
             self._carried.clear()
             if carryover is None or not files.has_grown_from(self._read):
                 carryover = Carryover()
-            session = loading.read(candidates, options, catalogue, carryover if keep else None)
+            session = None
+            while session is None:
+                with suppress(StaleSizesError):
+                    session = loading.read(candidates, options, catalogue, carryover if keep else None)
             if keep:
                 self._carried[made_under] = carryover
         files.add_side_files()

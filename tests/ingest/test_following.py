@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from copy import copy
 
 import pytest
@@ -14,16 +15,20 @@ from ctxscope_ingest.loading import find_sessions, load
 from ctxscope_ingest.options import ReadOptions
 from ctxscope_ingest.session_files import SessionFiles
 from ctxscope_ingest.sizing import tokens
+from ctxscope_ingest.sizing.reconciling import estimators
 from tests.growing_transcripts import SESSION, claude_files, codex_files, lines_of, steady
 from tests.shared_data import SHARED, truth
 
 LARGEST_REAL = 800_000
+ID = re.compile(r"(?:(?<=Block\(id=)|(?<=Event\(id=)|(?<=, origin=)|(?<=, cause=)|(?<=, anchor=))(\d+)")
 
 
 def plain(session):
-    """Every field of a session, ids and warnings included, in a form that compares by value."""
+    """Every field of a session, warnings included, in a form that compares by value. An id becomes its rank."""
     entries = [entry for thread in session.threads for entry in (thread, *thread.log)]
-    return list(map(repr, [session, *session.warnings, *entries]))
+    lines = list(map(repr, [session, *session.warnings, *entries]))
+    ranks = {str(number): rank for rank, number in enumerate(sorted(set(map(int, ID.findall("\n".join(lines))))))}
+    return [ID.sub(lambda found: f"#{ranks[found[1]]}", line) for line in lines]
 
 
 def outcome(read):
@@ -49,25 +54,35 @@ def assert_followed_exactly(folder, files, rng, cuts):
     turns = [name for name in files for _ in pieces[name]]
     rng.shuffle(turns)
     path = folder / next(iter(files))
-    follower, seen = Follower(path), None
+    follower, seen, earlier, as_read = Follower(path), None, [], []
     for name in turns:
         append(folder / name, pieces[name].pop(0))
         fresh = outcome(lambda: load(path))
         assert follower.has_changed() or fresh == seen
-        assert outcome(follower.read) == fresh
+        assert outcome(lambda: earlier.append(follower.read()) or earlier[-1]) == fresh
+        if isinstance(fresh, list):
+            as_read.append(fresh)
         seen = fresh
     assert not follower.has_changed()
+    assert list(map(plain, earlier[::5])) == as_read[::5]
+
+
+@pytest.fixture(params=[250, 4], ids=["refitted at every call", "refitted seldom"])
+def any_fit(request, monkeypatch):
+    """A short session then keeps its sizes from read to read, as a long one does."""
+    monkeypatch.setattr(estimators, "_REFIT_EVERY", request.param)
 
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("script", [claude_files, codex_files])
-def test_scripted_sessions_cut_at_random_bytes(tmp_path, script, seed):
+def test_scripted_sessions_cut_at_random_bytes(tmp_path, script, seed, any_fit):
     rng = random.Random(seed)
     assert_followed_exactly(tmp_path, script(rng), rng, cuts=20)
 
 
 @pytest.mark.parametrize("name", truth("claude-code/", "codex/", "pi/", "anthropic-log/"))
-def test_real_sessions_cut_at_random_bytes(tmp_path, name):
+def test_real_sessions_cut_at_random_bytes(tmp_path, name, monkeypatch):
+    monkeypatch.setattr(estimators, "_REFIT_EVERY", 4)
     (candidate, *_) = find_sessions(SHARED / "corpus" / name).sessions
     if candidate.size > LARGEST_REAL:
         pytest.skip("it would take too long")

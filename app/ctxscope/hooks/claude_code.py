@@ -33,7 +33,7 @@ _SOMETHING_SENT = (content.injected("", None),)
 def text_to_carry(transcript: Path, pins: Sequence[str], chars: int) -> str:
     """The same text that a replay adds if the conversation is compacted at the end of this file."""
     outline, words = _read(transcript), StandingWords()
-    for move in BranchTree(outline.log).moves():
+    for move in BranchTree(outline.log.lines).moves():
         for lines, note in ((move.leaving, words.rewind), (move.entering, words.add)):
             for line in lines:
                 for block in outline.blocks.get(line, ()):

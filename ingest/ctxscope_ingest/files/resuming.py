@@ -1,7 +1,9 @@
 """Reads a growing file from where the last read of it stopped, with the result of reading it from the start."""
 
+import os
 import zlib
 from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar, cast
 
@@ -15,7 +17,8 @@ from ctxscope_ingest.reading.fields import Json
 
 T = TypeVar("T")
 
-_CHUNK = 1 << 18
+_CHECKED_BYTES = 2 << 20
+"""A check of all the old bytes would take longer than everything else that one new call needs."""
 
 
 def resume(document: Document, draft: SessionDraft, start: Callable[[], T]) -> tuple[T, Iterator[Json]]:
@@ -23,40 +26,59 @@ def resume(document: Document, draft: SessionDraft, start: Callable[[], T]) -> t
 
     `start` makes the empty one. It is used again by the next read, so only these records may change it.
     """
-    if draft.carryover is None or not _is_plain(document.file):
+    file = document.file
+    if draft.carryover is None or (status := _status_if_plain(file)) is None:
         return start(), document.records(draft)
     bookmarks, key = draft.carryover.bookmarks, (draft.session.format, document.name)
-    bookmark = _checked(bookmarks.pop(key, None), document.file) or Bookmark(start())
+    bookmark = _checked(bookmarks.pop(key, None), file, status) or Bookmark(start())
 
     def records(bookmark: Bookmark) -> Iterator[Json]:
         if later := (yield from _records_after(bookmark, document, draft)):
-            bookmarks[key] = later
+            is_same = later is bookmark and later.status and _is_untouched(later.status, status)
+            bookmarks[key] = later if is_same else replace(later, checksum=_checksum(file, later.size), status=status)
 
     return cast("T", bookmark.made), records(bookmark)
 
 
-def _is_plain(file: SourceFile) -> bool:
-    """Whether it is UTF-8 on disk. Only then do the lengths of its lines add up to a place in it."""
-    with file.open() as stream:
-        return file.path is not None and not file.is_compressed and utf8_lines(stream) is stream
+def _status_if_plain(file: SourceFile) -> os.stat_result | None:
+    """None unless it is UTF-8 on disk. Only then do the lengths of its lines add up to a place in it."""
+    with file.open() as stream, suppress(OSError):
+        if file.path and not file.is_compressed and utf8_lines(stream) is stream:
+            return file.path.stat()
+    return None
 
 
-def _checked(bookmark: Bookmark | None, file: SourceFile) -> Bookmark | None:
+def _is_untouched(before: os.stat_result, now: os.stat_result) -> bool:
+    return all(
+        getattr(before, name) == getattr(now, name) for name in ("st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
+    )
+
+
+def _checksum(file: SourceFile, end: int) -> int:
+    with file.open(max(end - _CHECKED_BYTES, 0)) as stream:
+        return zlib.crc32(stream.read(min(end, _CHECKED_BYTES)))
+
+
+def _checked(bookmark: Bookmark | None, file: SourceFile, status: os.stat_result) -> Bookmark | None:
     """None unless the file has only grown. A bookmark at the end of a record moves to the end of its line."""
     # A reader goes by a file's first records, so those must all have been there.
-    if bookmark is None or (bookmark.records < HEAD_RECORDS and file.size != bookmark.size):
+    if not (bookmark and bookmark.status) or (bookmark.records < HEAD_RECORDS and status.st_size != bookmark.size):
         return None
-    checksum, left = 0, bookmark.size
-    with file.open() as stream:
-        while chunk := stream.read(min(left, _CHUNK)):
-            checksum, left = zlib.crc32(chunk, checksum), left - len(chunk)
-        rest = stream.readline() if bookmark.lacks_newline else b""
-    if left or checksum != bookmark.checksum or rest.strip(b" \t\r\n"):
+    if not _is_untouched(bookmark.status, status):
+        has_grown = status.st_ino == bookmark.status.st_ino and status.st_size > bookmark.status.st_size
+        if not has_grown or _checksum(file, bookmark.size) != bookmark.checksum:
+            return None
+    if not bookmark.lacks_newline:
+        return bookmark
+    with file.open(bookmark.size) as stream:
+        rest = stream.readline()
+    if rest.strip(b" \t\r\n"):
         return None
-    if rest.endswith(b"\n"):
-        size, checksum = bookmark.size + len(rest), zlib.crc32(rest, checksum)
-        return replace(bookmark, size=size, checksum=checksum, lacks_newline=False)
-    return bookmark
+    return (
+        replace(bookmark, size=bookmark.size + len(rest), lacks_newline=False, status=None)
+        if rest.endswith(b"\n")
+        else bookmark
+    )
 
 
 def _records_after(start: Bookmark, document: Document, draft: SessionDraft) -> Generator[Json, None, Bookmark | None]:
@@ -75,7 +97,7 @@ def _records_after(start: Bookmark, document: Document, draft: SessionDraft) -> 
         later = None
         if not lines.has_ended and parser.clean_line == lines.number and len(session.warnings) < LISTED_WARNINGS:
             noted = tuple(session.warnings[first_warning:]), session.logged_gaps
-            later = Bookmark(start.made, lines.size, lines.checksum, lines.lacks_newline, count, parser.state, *noted)
+            later = Bookmark(start.made, lines.size, lines.lacks_newline, count, parser.state, *noted)
     session.logged_gaps = tuple(dict.fromkeys(others_gaps + session.logged_gaps))
     return later
 
@@ -85,7 +107,7 @@ class _Lines:
 
     def __init__(self, file: SourceFile, start: Bookmark) -> None:
         self._file = file
-        self.size, self.checksum, self.number = start.size, start.checksum, start.parser.line
+        self.size, self.number = start.size, start.parser.line
         self.lacks_newline, self.has_ended = start.lacks_newline, False
 
     def __iter__(self) -> Iterator[bytes]:
@@ -93,6 +115,6 @@ class _Lines:
         with self._file.open(self.size) as stream:
             while not self.lacks_newline and (line := stream.readline()):
                 self.size, self.number = self.size + len(line), self.number + 1
-                self.checksum, self.lacks_newline = zlib.crc32(line, self.checksum), not line.endswith(b"\n")
+                self.lacks_newline = not line.endswith(b"\n")
                 yield line
         self.has_ended = True

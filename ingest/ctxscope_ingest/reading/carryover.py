@@ -1,5 +1,6 @@
 """What one read of a growing session leaves for the next, so that no line is parsed and no text is counted twice."""
 
+import os
 from dataclasses import dataclass, field
 
 from ctxscope_ingest.model import Gap, ReadWarning
@@ -22,20 +23,24 @@ class Bookmark:
     made: object
     """What the format's reader has made of the records."""
     size: int = 0
-    checksum: int = 0
-    """Of the bytes before it. If they differ now, the file was rewritten."""
     lacks_newline: bool = False
     """The record before it is whole, but its line has not been ended yet."""
     records: int = 0
     parser: ParserState = field(default_factory=ParserState)
     warnings: tuple[ReadWarning, ...] = ()
     gaps: tuple[Gap, ...] = ()
+    checksum: int = 0
+    """Of the last few megabytes before it. If they differ now, the file was rewritten."""
+    status: os.stat_result | None = None
+    """The file's, just before it was read."""
 
 
 @dataclass(slots=True)
 class Carryover:
     bookmarks: dict[tuple[str, str], Bookmark] = field(default_factory=dict)
     """By format and file."""
+    threads: dict[object, object] = field(default_factory=dict)
+    """Where a reader can go on writing each thread, if it keeps that."""
     texts: dict[str, str] = field(default_factory=dict)
     """The one shared copy of each text."""
     counts: dict[str, int] = field(default_factory=dict)

@@ -32,7 +32,7 @@ from ctxscope_ingest.reading.context_table import parse_context_table
 from ctxscope_ingest.reading.fields import as_json, decoded
 from ctxscope_ingest.reading.tools import ToolUse, classify
 from ctxscope_ingest.sizing.counter import TokenCounter
-from ctxscope_ingest.sizing.reconciling import SizeHints, reconcile
+from ctxscope_ingest.sizing.reconciling import SizeHints, Unsized, reconcile
 
 PLACEHOLDER = "[cleared]"
 
@@ -146,7 +146,7 @@ class SessionDraft:
             block.counted += counts[text]
         drafts = [draft for draft in self.threads.values() if draft.calls]
         takers = self._apply_given_table(drafts)
-        reconcile({draft.thread: draft.hints for draft in drafts}, self.ids)
+        reconcile([draft.unsized() for draft in drafts])
         self.session.threads += [draft.thread for draft in drafts]
         if self.options.context and not any(draft.hints.is_startup_named for draft in takers):
             self.at(self.session.name, None)
@@ -179,6 +179,9 @@ class ThreadDraft(ThreadBuilder):
         self.session = session
         self.hints = SizeHints()
         self._tool_calls: dict[str, tuple[str, ToolUse]] = {}
+
+    def unsized(self) -> Unsized:
+        return Unsized(self.thread, self.hints, self.ids)
 
     def state_window(self, window: int | None) -> None:
         """Takes a window limit that was stated at one moment, unless the calls so far show a larger one."""

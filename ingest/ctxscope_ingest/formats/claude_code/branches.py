@@ -6,11 +6,13 @@ decide only which earlier response a request continues and which prompts lead to
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from ctxscope_ingest.formats.claude_code.lines import CompactBoundary, Log, LogLine, Response, TextPart, ToolResult
+from ctxscope_ingest.forking import Forkable
+from ctxscope_ingest.formats.claude_code.lines import CompactBoundary, LogLine, Response, TextPart, ToolResult
 from ctxscope_ingest.model import Usage
 
 
@@ -26,10 +28,6 @@ class BranchNode:
     """The lines between `base` and it."""
     own: list[LogLine] = field(default_factory=list)
     """A response's lines, or the tail that a compaction preserved."""
-    followers: list[tuple[LogLine, OpeningPrompt | None]] = field(default_factory=list)
-    """Every line that descends from this node, each with the latest prompt between the two."""
-    is_held: bool = True
-    """Whether the latest request descends from this node."""
 
 
 @dataclass(slots=True, eq=False)
@@ -62,11 +60,18 @@ class WindowMove:
     """A person took back a prompt that had no answer yet, so nothing leaves."""
 
 
-class BranchTree:
-    def __init__(self, log: Log) -> None:
-        self._lines = log.lines
-        self._positions = {line.uuid: position for position, line in enumerate(log.lines) if line.uuid}
-        self._is_linked = any(line.parent in self._positions for line in log.lines)
+class BranchTree(Forkable):
+    def __init__(self, lines: list[LogLine]) -> None:
+        self._lines: list[LogLine] = []
+        self._positions: dict[str, int] = {}
+        self.is_linked = False
+        """Whether any line's parent is in the log."""
+        self._taken = 0
+        self.grow(lines, 0)
+        self._followers: dict[BranchNode, list[tuple[LogLine, OpeningPrompt | None]]] = defaultdict(list)
+        """Every line that descends from a node, each with the latest prompt between the two."""
+        self._left: set[BranchNode] = set()
+        """The nodes that the latest request does not descend from."""
         self._root = self._tip = BranchNode()
         self._latest = TreePlace(self._root)
         """Where the conversation has got to in file order."""
@@ -77,6 +82,15 @@ class BranchTree:
         self._compacted: BranchNode | None = None
         """What the latest compaction replaced, until a response follows it."""
 
+    def grow(self, lines: list[LogLine], known: int) -> None:
+        """Takes all the log's lines, of which the first `known` are those that it had."""
+        self._lines = lines
+        self._positions |= {line.uuid: position for position, line in enumerate(lines[known:], known) if line.uuid}
+        self.is_linked = self.is_linked or any(line.parent in self._positions for line in lines)
+
+    def line(self, uuid: str) -> LogLine | None:
+        return self._lines[self._positions[uuid]] if uuid in self._positions else None
+
     @property
     def begins_midway(self) -> bool:
         first = next((line for line in self._lines if line.parent or line.is_root), None)
@@ -86,14 +100,17 @@ class BranchTree:
         return is_reply or (not first.is_root and first.parent not in self._positions)
 
     def moves(self) -> Iterator[WindowMove]:
-        for line in self._lines:
+        """Those that have not been taken yet."""
+        for line in self._lines[self._taken :]:
+            self._taken += 1
             if line.response is None and not isinstance(line.signal, CompactBoundary):
                 self._note(line, self._follow(line))
             elif line.response in self._responses:
                 self._note(line, self._responses[line.response])
             else:
-                yield self._respond(line, line.response) if line.response else self._compact(line)
+                move = self._respond(line, line.response) if line.response else self._compact(line)
                 self._note(line, self._latest)
+                yield move
         yield self._move_to(self._latest, None)[0]
 
     def _note(self, line: LogLine, place: TreePlace) -> None:
@@ -103,7 +120,7 @@ class BranchTree:
     def _parent(self, line: LogLine) -> TreePlace:
         """A parent that is missing or comes later is taken to be the line before."""
         is_new_root = line.is_root and (line.opens_turn or line.starts == "clear")
-        if is_new_root and self._is_linked and self._tip is not self._root:
+        if is_new_root and self.is_linked and self._tip is not self._root:
             return TreePlace(self._root)
         place = self._places.get(line.parent, self._latest)
         return self._latest if place.node is self._compacted else place
@@ -113,20 +130,20 @@ class BranchTree:
         prompt = OpeningPrompt(parent.prompt) if line.opens_turn else parent.prompt
         place = TreePlace(parent.node, prompt, line.time or parent.time)
         if line.parts or line.signal:
-            place.node.followers.append((line, prompt))
+            self._followers[place.node].append((line, prompt))
             if prompt or (place.node is self._tip and not self._latest.prompt):
                 self._latest = place
-            elif place.node is not self._tip and place.node.is_held:
+            elif place.node is not self._tip and place.node not in self._left:
                 self._strays.append(line)
         return place
 
     def _respond(self, line: LogLine, response: Response) -> WindowMove:
         place = self._parent(line)
-        if place.node is not self._tip and _extends(response.usage, self._tip.usage, place):
+        if place.node is not self._tip and _extends(response.usage, self._tip.usage, self._is_on_the_way(place)):
             place = self._graft(place)
         move, inputs = self._move_to(place, line)
-        passed_over = {each for each, _ in place.node.followers}.difference(inputs)
-        move.withdraws_prompt = place.node is self._tip and any(map(_is_typed, passed_over))
+        if place.node is self._tip and any(prompt for _, prompt in self._followers[place.node]):
+            move.withdraws_prompt = any(map(_is_typed, {each for each, _ in self._followers[place.node]} - set(inputs)))
         times = [time for time in (place.time, *(each.time for each in inputs)) if time]
         move.time = max((time for time in times if not line.time or time <= line.time), default=line.time)
         self._tip = BranchNode(response.usage, place.node, place.node.depth + 1, inputs, response.lines)
@@ -134,10 +151,16 @@ class BranchTree:
         self._compacted = None
         return move
 
+    def _is_on_the_way(self, place: TreePlace) -> bool:
+        """Whether the latest request descends from it, with no prompt that could have begun another branch."""
+        return place.node not in self._left and place.prompt is None
+
     def _graft(self, place: TreePlace) -> TreePlace:
         """Moves the prompts that lead to `place` onto the latest response."""
         prompts = _prompts(place)
-        self._tip.followers += [(line, None) for line, prompt in place.node.followers if prompt in prompts]
+        self._followers[self._tip] += [
+            (line, None) for line, prompt in self._followers[place.node] if prompt in prompts
+        ]
         return TreePlace(self._tip, self._latest.prompt if self._latest.node is self._tip else None, place.time)
 
     def _compact(self, line: LogLine) -> WindowMove:
@@ -147,8 +170,7 @@ class BranchTree:
         if line.signal.is_range and positions:
             positions = list(range(positions[0], positions[-1] + 1))
         move.preserved = [self._lines[position] for position in dict.fromkeys(positions)]
-        for node in _between(self._latest.node, None)[0]:
-            node.is_held = False
+        self._left.update(_between(self._latest.node, None)[0])
         self._compacted, self._tip = self._latest.node, BranchNode(own=move.preserved)
         self._latest = TreePlace(self._tip, None, line.time)
         # The lines after a preserved tail name its old copy as their parent.
@@ -158,15 +180,14 @@ class BranchTree:
 
     def _move_to(self, place: TreePlace, opener: LogLine | None) -> tuple[WindowMove, list[LogLine]]:
         prompts = _prompts(place)
-        inputs = [line for line, prompt in place.node.followers if prompt is None or prompt in prompts]
+        inputs = [line for line, prompt in self._followers[place.node] if prompt is None or prompt in prompts]
         if place.node is self._tip and self._strays:
             inputs = sorted(inputs + self._strays, key=lambda line: line.number or 0)
         self._strays = []
         if place.node is self._tip:
             return WindowMove([], inputs, opener), inputs
         abandoned, restored = _between(self._tip, place.node)
-        for node in abandoned + restored:
-            node.is_held = not node.is_held
+        self._left.symmetric_difference_update(abandoned + restored)
         leaving = [line for node in abandoned for line in (*node.inputs, *node.own)]
         wanted = [line for node in reversed(restored) for line in (*node.inputs, *node.own)] + inputs
         staying = set(leaving).intersection(wanted)
@@ -199,11 +220,11 @@ def _between(old: BranchNode | None, new: BranchNode | None) -> tuple[list[Branc
     return abandoned, restored
 
 
-def _extends(usage: Usage | None, latest: Usage | None, parent: TreePlace) -> bool:
+def _extends(usage: Usage | None, latest: Usage | None, is_on_the_way: bool) -> bool:
     """Whether usage shows that a request continued the latest one, although its parent lies elsewhere."""
     if not (usage and latest and usage.input > latest.input):
         return False
-    if parent.node.is_held and parent.prompt is None:
+    if is_on_the_way:
         return True
     # No rewound request can read exactly what the latest one wrote to the cache.
     return usage.cache_read == latest.input - latest.uncached > latest.cache_read

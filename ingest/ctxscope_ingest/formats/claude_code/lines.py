@@ -137,9 +137,11 @@ class Log:
     """The uuid of the last line of its parent's that a fork began with."""
     inherited: dict[LogLine, str] = field(default_factory=dict)
     """The file of each line that was taken over from another thread."""
+    amendments: int = 0
+    """How many records of its file have changed an earlier line or response, other than by adding a line to it."""
     lines: list[LogLine] = field(default_factory=list)
     responses: dict[str, Response] = field(default_factory=dict)
 
-    def copy(self) -> Log:
+    def copy(self, amendments: int) -> Log:
         """It shares the lines and responses themselves, which only the scanner may change."""
-        return replace(self, lines=list(self.lines), responses=dict(self.responses))
+        return replace(self, amendments=amendments, lines=list(self.lines), responses=dict(self.responses))

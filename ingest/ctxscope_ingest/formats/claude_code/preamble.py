@@ -1,11 +1,12 @@
 """The system prompt and tool definitions, which the newest versions log as state rather than as messages."""
 
+from ctxscope_ingest.forking import Forkable
 from ctxscope_ingest.formats.claude_code.lines import PromptSnapshot
 from ctxscope_ingest.model import Block
 from ctxscope_ingest.reading.draft import ThreadDraft
 
 
-class Preamble:
+class Preamble(Forkable):
     def __init__(self, thread: ThreadDraft) -> None:
         self._thread = thread
         self._held: dict[str | None, Block] = {}

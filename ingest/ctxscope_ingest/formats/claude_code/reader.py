@@ -9,6 +9,7 @@ from pathlib import PureWindowsPath
 
 from ctxscope_ingest.files.documents import Document
 from ctxscope_ingest.files.resuming import resume
+from ctxscope_ingest.formats.claude_code.following import write_what_is_new
 from ctxscope_ingest.formats.claude_code.forks import inherit, split_live_branches
 from ctxscope_ingest.formats.claude_code.layout import stem
 from ctxscope_ingest.formats.claude_code.lines import Log, Response, TextPart, ToolCall
@@ -141,9 +142,13 @@ class _Threads:
         self._call_numbers |= {response: number for number, response in enumerate(calls, 1)}
         kind = self._kind(log)
         name = f"agent-{log.agent}" if log.agent and self._draft.threads else None
-        self._written[log] = thread = self._draft.thread(name, title=self._title(log, launch), kind=kind)
+        thread = self._draft.thread(name, title=self._title(log, launch), kind=kind)
         self._inherit(log, launch, thread)
-        LogWriter(log, thread, set(calls).__contains__).write()
+        if carryover := self._draft.carryover:
+            thread = write_what_is_new(log, thread, calls, carryover.threads)
+        else:
+            LogWriter(log, thread, frozenset(calls)).write()
+        self._written[log] = thread
         thread.state_window(log.stated.window)
         if log.stated.tables:
             thread.hints.startup = max((table.items for table in log.stated.tables), key=len)

@@ -73,6 +73,7 @@ class FileScanner:
         self._passes: list[ExtraPass] = []
         self._billing: tuple[object, ...] = ()
         """What the latest assistant line said of its usage, which the next one mostly repeats."""
+        self._amendments = 0
         self._titles: dict[str, str] = {}
         self._summaries: dict[str, str] = {}
         """Version 1's titles, by the last line that each covers, which may be in another session."""
@@ -92,7 +93,8 @@ class FileScanner:
             self._read(record)
         own = [summary for leaf, summary in self._summaries.items() if leaf in self._logs_by_uuid]
         title = self._titles.get("custom-title") or self._titles.get("ai-title") or (own[-1] if own else "")
-        logs, progress = ([log.copy() for log in logs] for logs in (self._scan.logs, self._scan.progress))
+        amendments = self._amendments + (self._progress._amendments if self._progress else 0)
+        logs, progress = ([log.copy(amendments) for log in logs] for logs in (self._scan.logs, self._scan.progress))
         return replace(self._scan, logs=logs, progress=progress, title=title)
 
     def _read(self, record: Json) -> None:
@@ -194,6 +196,7 @@ class FileScanner:
         for each in replacements:
             if (result := self._results.get(as_text(each.get("toolUseId")))) and each.get("replacement"):
                 result.text = as_text(each["replacement"])
+                self._amendments += 1
 
     def _note_launch(self, agent: object, tool_call_id: object) -> None:
         if agent and tool_call_id:
@@ -272,6 +275,7 @@ class FileScanner:
             earlier, responses = self._lacking_tools.pop(log)
             if len(log.responses) - responses <= 1:
                 earlier.signal = snapshot
+                self._amendments += 1
 
     def _read_system(self, record: Json, line: LogLine, log: Log) -> None:
         subtype = as_text(record.get("subtype"))
@@ -288,6 +292,7 @@ class FileScanner:
         elif subtype in ("model_refusal_fallback", "model_refusal_no_fallback"):
             category = record.get("apiRefusalCategory") or record.get("api_refusal_category")
             latest = next(reversed(log.responses.values()), None)
+            self._amendments += 1
             if not (latest and name_refusal(latest, category)):
                 self._refusals[log] = category
         elif subtype == "init":

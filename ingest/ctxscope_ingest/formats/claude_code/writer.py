@@ -1,8 +1,9 @@
 """Writes one thread's lines to its draft, request by request."""
 
-from collections.abc import Callable
+from collections.abc import Collection
 from dataclasses import replace
 
+from ctxscope_ingest.forking import Forkable
 from ctxscope_ingest.formats.claude_code.branches import BranchTree, WindowMove
 from ctxscope_ingest.formats.claude_code.content import FILLER, LOCAL_COMMAND
 from ctxscope_ingest.formats.claude_code.lines import (
@@ -27,34 +28,56 @@ from ctxscope_ingest.reading.history.thinking import drops_thinking
 _CLEARED = "[Old tool result content cleared]"
 
 
-class LogWriter:
-    def __init__(self, log: Log, thread: ThreadDraft, is_call: Callable[[Response], bool]) -> None:
-        self._log, self._thread, self._is_call = log, thread, is_call
+class LogWriter(Forkable):
+    def __init__(self, log: Log, thread: ThreadDraft, calls: Collection[Response]) -> None:
+        self._log, self._thread, self._calls = log, thread, calls
+        self.tree = BranchTree([])
         self._preamble = Preamble(thread)
         self._blocks: dict[LogLine, list[Block]] = {}
         """The current blocks of each line that has been written, without those that were removed for good."""
         self._results: dict[str, LogLine] = {}
-        self._lines = {line.uuid: line for line in log.lines if line.parts}
         self._thinking: list[tuple[LogLine, Block]] = []
         self._schemas: dict[str, Block] = {}
         self._compaction: Event | None = None
         """The compaction that no response has followed yet. `_tail` holds the lines that it has yet to put back."""
         self._tail: list[LogLine] = []
         self._is_starting = True
-        self._resumes = [line for line in reversed(log.lines) if line.starts == "resume"]
+        self._resumes: list[LogLine] = []
         """Those that no call has followed yet, the first last."""
         self._model: str | None = None
+        self._stopped_at: tuple[Response, WindowMove] | None = None
+        self.grow(log, calls, 0)
 
-    def write(self) -> None:
-        tree = BranchTree(self._log)
-        self._thread.thread.begins_midway |= tree.begins_midway
-        for move in tree.moves():
+    @property
+    def thread(self) -> ThreadDraft:
+        return self._thread
+
+    def grow(self, log: Log, calls: Collection[Response], known: int) -> None:
+        """Takes the log as it is now. Its first `known` lines are those that the writer had."""
+        self._log, self._calls = log, calls
+        self.tree.grow(log.lines, known)
+        self._resumes[:0] = [line for line in reversed(log.lines[known:]) if line.starts == "resume"]
+        self._thread.thread.begins_midway |= self.tree.begins_midway
+
+    def write(self, until: Response | None = None) -> None:
+        """Writes what is left, or stops just before the call of that response, which must still lie ahead."""
+        if self._stopped_at:
+            if self._stopped_at[0] is until:
+                return
+            self._respond(*self._stopped_at)
+            self._stopped_at = None
+        for move in self.tree.moves():
             opener = move.opener
-            if opener and opener.response:
-                self._model = opener.response.model
+            response = opener.response if opener else None
+            if response:
+                self._model = response.model
             self._apply(move)
-            if opener and opener.response:
-                self._respond(opener.response, move)
+            if response:
+                self._note_resume(response)
+                if response is until:
+                    self._stopped_at = response, move
+                    return
+                self._respond(response, move)
             elif opener and isinstance(opener.signal, CompactBoundary):
                 self._compact(opener, opener.signal, move.preserved)
 
@@ -159,8 +182,7 @@ class LogWriter:
     def _respond(self, response: Response, move: WindowMove) -> None:
         thread, call = self._thread, None
         self._at(response.lines[0])
-        if self._is_call(response):
-            self._note_resume(response.lines[0])
+        if response in self._calls:
             call = thread.call(response.usage, model=response.model, time=move.time, response_id=response.id)
             call.extra_passes, call.output_is_final = response.extra_passes, response.is_final
             call.cache_miss_reason, call.terms = response.cache_miss_reason, response.terms
@@ -171,8 +193,11 @@ class LogWriter:
             if call:
                 call.output += [block for block in blocks if block.role != "tool_result"]
 
-    def _note_resume(self, answer: LogLine) -> None:
-        waiting = len(self._resumes)
+    def _note_resume(self, response: Response) -> None:
+        waiting, answer = len(self._resumes), response.lines[0]
+        if not (waiting and response in self._calls):
+            return
+        self._at(answer)
         while self._resumes and (self._resumes[-1].number or 0) < (answer.number or 0):
             self._resumes.pop()
         if len(self._resumes) < waiting and self._thread.calls:
@@ -192,7 +217,7 @@ class LogWriter:
             if line := self._results.get(call_id):
                 self._clear(line, call_id, event)
         for uuid in cleared.attachment_uuids:
-            if (line := self._lines.get(uuid)) and line in self._blocks:
+            if (line := self.tree.line(uuid)) and line in self._blocks:
                 thread.remove_all(self._blocks[line], event)
                 self._blocks[line] = []
 
@@ -218,4 +243,4 @@ class LogWriter:
             event = self._thread.event("thinking_drop", label)
             for line, block in held:
                 self._thread.remove(block, event)
-                self._blocks[line].remove(block)
+                self._blocks[line] = [other for other in self._blocks[line] if other is not block]

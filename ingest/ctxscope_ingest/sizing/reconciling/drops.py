@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Iterator
 
 from ctxscope_ingest.builder import ThreadBuilder
+from ctxscope_ingest.forking import Forkable
 from ctxscope_ingest.model import Block, Event
 from ctxscope_ingest.sizing.reconciling.shares import apportion
 
@@ -14,7 +15,7 @@ Each block touched thus loses a fixed share, which keeps the work linear however
 """
 
 
-class DropGroup:
+class DropGroup(Forkable):
     """Blocks that give up tokens together."""
 
     def __init__(self, builder: ThreadBuilder, *, removable: bool = False) -> None:
@@ -50,7 +51,7 @@ class DropGroup:
                 yield block
 
 
-class DropOrder:
+class DropOrder(Forkable):
     """A window's blocks, grouped in the order in which a drop draws on them."""
 
     def __init__(self, builder: ThreadBuilder) -> None:

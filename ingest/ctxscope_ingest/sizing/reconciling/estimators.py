@@ -3,13 +3,15 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from itertools import accumulate
+from operator import itemgetter
 
-from ctxscope_ingest.model import Block, Call, Thread
+from ctxscope_ingest.model import Block, Call
 from ctxscope_ingest.sizing.families import Family, family_of
-from ctxscope_ingest.sizing.reconciling.steps import UsageStep, steps_of
+from ctxscope_ingest.sizing.reconciling.steps import UsageStep
 
 _MIN_TEXT = 200
 """Framing and reminders swamp the ratio of a step with less text than this."""
@@ -19,6 +21,10 @@ _MAX_WEIGHT = 4_000
 _LOWEST_SCALE, _HIGHEST_RISE = 0.6, 1.7
 """Growth above this multiple of the family's usual scale is unlogged content, not the tokenizer."""
 _TIGHTEST, _LOOSEST = 0.08, 0.35
+_REFIT_EVERY = 250
+"""With more than twice this many steps, the newest count only once there are this many of them. A fit that moved with
+every call would change old sizes all through a session that is being followed."""
+_NO_TIME = datetime.min.replace(tzinfo=UTC)
 _DESCRIPTION = re.compile(r'"description": ?"((?:[^"\\]|\\.)*+)"')
 
 
@@ -35,14 +41,27 @@ class SizeEstimator:
         return block.tokens + round(block.counted * self.scale * schema) + _framing(self.family, block)
 
 
-def fit_estimators(threads: Sequence[Thread]) -> dict[str | None, SizeEstimator]:
+Sample = tuple[Call, tuple[float, int] | None]
+"""A call with recorded usage and, if only text came before it, the growth per counted token with a weight for that."""
+
+
+def samples_of(steps: Sequence[UsageStep]) -> list[Sample]:
+    return [(step.call, _sample(step)) for step in steps if step.call]
+
+
+def fit_estimators(samples: Iterable[Sample]) -> dict[str | None, SizeEstimator]:
     """Fits an estimator for each model that has recorded usage."""
-    samples: dict[str | None, list[tuple[float, int]]] = defaultdict(list)
-    for thread in threads:
-        for step in steps_of(thread.log):
-            if step.call:
-                samples[step.call.model].extend(_sample(step))
-    return {model: _fit(family_of(model), ratios) for model, ratios in samples.items()}
+    by_model: dict[str | None, list[Sample]] = defaultdict(list)
+    for sample in samples:
+        by_model[sample[0].model].append(sample)
+    return {model: _fit(family_of(model), _settled(own)) for model, own in by_model.items()}
+
+
+def _settled(samples: list[Sample]) -> list[tuple[float, int]]:
+    timed = [(call.time or _NO_TIME, ratio) for call, ratio in samples if ratio]
+    if len(timed) > 2 * _REFIT_EVERY:
+        timed = sorted(timed, key=itemgetter(0))[: len(timed) - len(timed) % _REFIT_EVERY]
+    return [ratio for _, ratio in timed]
 
 
 def recorded_output(call: Call) -> int | None:
@@ -71,11 +90,10 @@ def _framing(family: Family, block: Block) -> int:
     return family.tool_result if block.role == "tool_result" else family.message
 
 
-def _sample(step: UsageStep) -> list[tuple[float, int]]:
-    """If only text was added in this step, returns the recorded growth per counted token, and a weight for it."""
+def _sample(step: UsageStep) -> tuple[float, int] | None:
     before, after = step.previous, step.call
     if not (before and before.usage and after and after.usage) or before.model != after.model or step.removals:
-        return []
+        return None
     growth, blocks = after.usage.input - before.usage.input, step.added
     written = set(before.output)
     # Without thinking, a recorded output far above the text may be reasoning that is not sent back.
@@ -85,10 +103,10 @@ def _sample(step: UsageStep) -> list[tuple[float, int]]:
             growth, blocks = growth - output, [block for block in blocks if block not in written]
     counted = sum(block.counted for block in blocks)
     if counted < _MIN_TEXT or any(block.text is None for block in blocks):
-        return []
+        return None
     family = family_of(after.model)
     ratio = (growth - sum(block.tokens + _framing(family, block) for block in blocks)) / counted
-    return [(ratio, min(counted, _MAX_WEIGHT))] if _LOWEST_SCALE <= ratio <= family.scale * _HIGHEST_RISE else []
+    return (ratio, min(counted, _MAX_WEIGHT)) if _LOWEST_SCALE <= ratio <= family.scale * _HIGHEST_RISE else None
 
 
 def _fit(family: Family, ratios: list[tuple[float, int]]) -> SizeEstimator:

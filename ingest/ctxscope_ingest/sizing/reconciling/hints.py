@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field
 
+from ctxscope_ingest.forking import Forkable
 from ctxscope_ingest.model import Block
 from ctxscope_ingest.sizing.reconciling.startup import StartupItem
 
 
-@dataclass(slots=True)
-class SizeHints:
+@dataclass
+class SizeHints(Forkable):
     startup: tuple[StartupItem, ...] = ()
     """What start-up content consists of."""
     is_startup_named: bool = False

@@ -1,8 +1,12 @@
 """Rewrites one thread's log step by step, so that each recorded call holds exactly its recorded input."""
 
-from collections.abc import Iterator, Mapping
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 
 from ctxscope_ingest.builder import ThreadBuilder
+from ctxscope_ingest.forking import Forkable, forked
 from ctxscope_ingest.model import Add, Basis, Block, Call, Category, Event, EventKind, Remove, Resize, Role, Thread
 from ctxscope_ingest.sizing.families import family_of
 from ctxscope_ingest.sizing.reconciling.arrivals import SLACK, NewBlocks, empty_unsent, size_output
@@ -11,7 +15,7 @@ from ctxscope_ingest.sizing.reconciling.estimators import SizeEstimator, recorde
 from ctxscope_ingest.sizing.reconciling.hints import SizeHints
 from ctxscope_ingest.sizing.reconciling.shares import apportion, spread, total
 from ctxscope_ingest.sizing.reconciling.startup import StartupItem, fitted, unlogged_items
-from ctxscope_ingest.sizing.reconciling.steps import UsageStep, keep_cached_reasoning, keep_reasoning, steps_of
+from ctxscope_ingest.sizing.reconciling.steps import UsageStep, keep_cached_reasoning, keep_reasoning
 
 _SOURCES: dict[Category, str] = {
     "startup": "Start-up content not in the log",
@@ -23,16 +27,12 @@ _MAX_RECOUNTS = 20
 """A recount touches the whole window, so a thread that keeps switching tokenizers gets only so many."""
 
 
-class UsageReconciler:
-    def __init__(
-        self, thread: Thread, ids: Iterator[int], estimators: Mapping[str | None, SizeEstimator], hints: SizeHints
-    ) -> None:
-        self._thread, self._estimators, self._hints = thread, estimators, hints
-        self._draft, thread.log = thread.log, []
-        self._builder = ThreadBuilder(thread, ids)
+class UsageReconciler(Forkable):
+    def __init__(self, ids: Iterator[int]) -> None:
+        self._builder = ThreadBuilder(Thread(""), ids)
         self._drop_order = DropOrder(self._builder)
-        self._calls = [entry for entry in self._draft if type(entry) is Call]
-        self._is_recorded = any(call.usage for call in self._calls)
+        self._estimators: Mapping[str | None, SizeEstimator] = {}
+        self._hints, self._begins_midway = SizeHints(), False
         self._by_text: dict[Block, int] = {}
         self._sized: dict[int, Block] = {}
         self._unlogged: list[Block] = []
@@ -40,20 +40,46 @@ class UsageReconciler:
         self._unexplained_after: dict[Block, Block] = {}
         """Maps a step's last logged block to the unexplained block after it. A rewind or trim removes both."""
         self._recounts = 0
+        self._is_fork = False
 
-    def run(self) -> None:
-        for call in self._calls:
+    def run(
+        self,
+        thread: Thread,
+        steps: list[UsageStep],
+        estimators: Mapping[str | None, SizeEstimator],
+        hints: SizeHints,
+        fork_at: int | None = None,
+    ) -> UsageReconciler | None:
+        """Gives the thread its sized log. Returns a fork that can be run on a later log which begins at that call."""
+        hints.is_startup_named = self._hints.is_startup_named
+        self._estimators, self._hints, self._begins_midway = estimators, hints, thread.begins_midway
+        calls, sized_before, fork = [entry for entry in thread.log if type(entry) is Call], len(self._sized), None
+        for call in calls:
             self._by_text |= size_output(call, self._estimator(call))
-            self._sized |= {block.id: block for block in call.output}
-        for step in steps_of(self._draft):
-            estimator = self._estimator(step.call or step.previous or self._calls[-1])
-            self._estimate(step, estimator)
-            if step.call and step.call.usage:
-                self._reconcile(step, step.call, step.call.usage.input, estimator)
-            else:
-                self._write(step)
-        self._thread.scale = self._estimator(self._calls[-1]).scale
-        self._label_bases()
+            for block in call.output:
+                self._sized[block.id] = block
+        for step in steps:
+            if step.previous or not self._is_fork:
+                self._size(step, self._estimator(step.call or step.previous or calls[-1]))
+            if step.call:
+                if step.call.number == fork_at:
+                    fork = forked(self)
+                    fork._is_fork = True
+                self._builder.append_call(step.call)
+        thread.log, thread.scale = self._builder.thread.log, self._estimator(calls[-1]).scale
+        _label_bases(islice(self._sized.values(), sized_before, None), calls, thread.scale)
+        return fork
+
+    def began_alike(self, thread: Thread, hints: SizeHints) -> bool:
+        """A later line can tell more about the first call, as a `/context` table does."""
+        return (thread.begins_midway, hints.startup) == (self._begins_midway, self._hints.startup)
+
+    def _size(self, step: UsageStep, estimator: SizeEstimator) -> None:
+        self._estimate(step, estimator)
+        if step.call and step.call.usage:
+            self._reconcile(step, step.call, step.call.usage.input, estimator)
+        else:
+            self._write(step)
 
     def _estimator(self, call: Call) -> SizeEstimator:
         """A model with no recorded usage gets unscaled counts, plus the message framing of its family."""
@@ -91,7 +117,6 @@ class UsageReconciler:
         for block in kept:
             self._unlogged.append(block)
             self._drop_order.overdue.add(block)
-        self._builder.append_call(call)
 
     def _fit_arrivals(self, step: UsageStep, arriving: list[Block], growth: int, estimator: SizeEstimator) -> int:
         """Fits the new blocks to the recorded growth as far as is plausible, and returns the gap that is left."""
@@ -138,7 +163,7 @@ class UsageReconciler:
             spread(arriving, remainder)
             return
         history, items = 0, unlogged_items(self._hints.startup, logged_startup)
-        if self._thread.begins_midway and not step.last_event("compaction"):
+        if self._begins_midway and not step.last_event("compaction"):
             usual = 0 if is_whole else max(estimator.family.startup - total(logged_startup), 0)
             history = max(remainder - (sum(item.tokens for item in items) or usual), 0)
         for item in fitted(items, remainder - history):
@@ -228,16 +253,17 @@ class UsageReconciler:
         event.file, event.line = call.file, call.line
         return event
 
-    def _label_bases(self) -> None:
-        is_plain = not self._is_recorded and self._thread.scale == 1
-        for block in self._sized.values():
-            if not is_plain and block.tokens != block.counted:
-                block.basis = "estimated"
-        unrecorded: Basis = "counted" if is_plain else "estimated"
-        for call in self._calls:
-            call.basis = "recorded" if call.usage else unrecorded
-            logged = call.usage.output if call.usage else 0
-            recorded = recorded_output(call)
-            call.output_tokens = logged if recorded else max(logged, total(call.output))
-            if len(call.output) == 1 and call.output[0].tokens == recorded:
-                call.output[0].basis = "recorded"
+
+def _label_bases(blocks: Iterable[Block], calls: list[Call], scale: float) -> None:
+    is_plain = scale == 1 and not any(call.usage for call in calls)
+    for block in blocks:
+        if not is_plain and block.tokens != block.counted:
+            block.basis = "estimated"
+    unrecorded: Basis = "counted" if is_plain else "estimated"
+    for call in calls:
+        call.basis = "recorded" if call.usage else unrecorded
+        logged = call.usage.output if call.usage else 0
+        recorded = recorded_output(call)
+        call.output_tokens = logged if recorded else max(logged, total(call.output))
+        if len(call.output) == 1 and call.output[0].tokens == recorded:
+            call.output[0].basis = "recorded"

@@ -1,0 +1,37 @@
+"""Copies work that is under way, so that the original and the copy can each go on from there."""
+
+from collections import defaultdict
+from copy import copy
+from typing import Any, TypeVar
+
+from ctxscope_ingest.model import Thread
+
+T = TypeVar("T")
+
+
+class Forkable:
+    """Its attributes may be rebound, and its lists, sets and dicts may change. So may the lists in a `defaultdict`.
+
+    Anything else that it holds is shared with a fork, and so must stay as it is, unless it is `Forkable` too.
+    """
+
+
+def forked(state: T) -> T:
+    """Much quicker than `deepcopy`, since it copies no block, call or line."""
+    made: dict[int, Any] = {}
+
+    def fork(value: Any) -> Any:
+        if isinstance(value, defaultdict):
+            return defaultdict(list, zip(value, map(list, value.values()), strict=True))
+        if isinstance(value, list | set | dict):
+            return value.copy()
+        if not isinstance(value, Forkable | Thread):
+            return value
+        if id(value) not in made:
+            made[id(value)] = twin = copy(value)
+            vars(twin).update({name: fork(each) for name, each in vars(value).items()})
+        return made[id(value)]
+
+    result: T = fork(state)
+    made.clear()  # `fork` refers to itself, so only the cycle collector would free these
+    return result
