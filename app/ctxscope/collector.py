@@ -3,6 +3,8 @@
 import atexit
 import gc
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _NEW_OBJECTS_BETWEEN_RUNS = 200_000
 
@@ -11,6 +13,16 @@ def tune_collector() -> None:
     """A long session is millions of objects and little garbage. By default the collector walks them over and over."""
     gc.set_threshold(_NEW_OBJECTS_BETWEEN_RUNS)
     atexit.register(gc.freeze)  # or Python takes them all apart before it exits
+
+
+@contextmanager
+def no_collections() -> Iterator[None]:
+    """For a command that builds one session, prints and ends, and so leaves no garbage worth looking for."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def give_back_memory() -> None:

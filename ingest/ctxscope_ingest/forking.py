@@ -1,7 +1,6 @@
 """Copies work that is under way, so that the original and the copy can each go on from there."""
 
 from collections import defaultdict
-from copy import copy
 from typing import Any, TypeVar
 
 from ctxscope_ingest.model import Thread
@@ -21,14 +20,14 @@ def forked(state: T) -> T:
     made: dict[int, Any] = {}
 
     def fork(value: Any) -> Any:
-        if isinstance(value, defaultdict):
-            return defaultdict(list, zip(value, map(list, value.values()), strict=True))
-        if isinstance(value, list | set | dict):
+        if type(value) in (list, set, dict):
             return value.copy()
-        if not isinstance(value, Forkable | Thread):
+        if type(value) is defaultdict:
+            return defaultdict(list, zip(value, map(list, value.values()), strict=True))
+        if not isinstance(value, (Forkable, Thread)):
             return value
         if id(value) not in made:
-            made[id(value)] = twin = copy(value)
+            made[id(value)] = twin = object.__new__(type(value))
             vars(twin).update({name: fork(each) for name, each in vars(value).items()})
         return made[id(value)]
 

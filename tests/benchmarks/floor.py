@@ -28,7 +28,9 @@ def count_tokens(path):
     total = 0
     with Path(path).open("rb") as lines:
         for line in lines:
-            for text in texts(json.loads(line).get("message", {}).get("content", ())):
+            record = json.loads(line)
+            record = record.get("data", {}).get("message", record)  # a progress record may wrap a sub-agent's line
+            for text in texts(record.get("message", {}).get("content", ())):
                 total += len(encode(text))
     return total
 

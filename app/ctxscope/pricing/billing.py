@@ -40,13 +40,17 @@ class CacheHistory:
         return {thread: lay_out(thread) for thread in self.recording.threads}
 
     @cached_property
+    def recorded_tariffs(self) -> dict[Thread, list[_Tariff]]:
+        return {thread: list(self.tariffs(thread, layout)) for thread, layout in self.layouts.items()}
+
+    @cached_property
     def observed(self) -> dict[str, list[Observed]]:
         observed: dict[str, list[Observed]] = {}
         never_cached = _never_cached(self.recording)
         for thread in self.recording.threads:
             cache = PromptCache("off" if never_cached else _opening_ttl(thread))
             observed[thread.id] = []
-            for tariff in self.tariffs(thread, self.layouts[thread]):
+            for tariff in self.recorded_tariffs[thread]:
                 step, usage = tariff.step, tariff.step.call.usage
                 cache.begin(step, tariff.rules, recorded_ttl(usage))
                 observed[thread.id].append(cache.observe(step))
@@ -111,7 +115,7 @@ class Biller:
         opening = own[0].step.call.usage if own and thread.id in observed else None
         if opening and thread.calls and thread.calls[0].recorded_call is None:
             cache.cached = opening.cache_read  # what was in the cache before the log begins
-        tariffs = list(self.history.tariffs(thread, layout))
+        tariffs = self.history.recorded_tariffs.get(thread) or list(self.history.tariffs(thread, layout))
         self.sources.update(tariff.price.source for tariff in tariffs if tariff.price is not LEFT_OUT)
         self.left_out_calls += sum(tariff.price is LEFT_OUT for tariff in tariffs)
         costs = [self._call_cost(thread, tariff, cache) for tariff in tariffs]

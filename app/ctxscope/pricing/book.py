@@ -54,9 +54,7 @@ class PriceBook:
     def price(self, model: str | None, time: datetime | None, terms: Terms) -> Price:
         time = time or self.today
         key = model, time.timestamp() // _SLOT_SECONDS, terms
-        if key not in self._prices:
-            self._prices[key] = self._look_up(model, time, terms)
-        return self._prices[key]
+        return self._prices.get(key) or self._prices.setdefault(key, self._look_up(model, time, terms))
 
     def _look_up(self, model: str | None, time: datetime, terms: Terms) -> Price:
         if model is None:

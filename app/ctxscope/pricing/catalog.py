@@ -1,4 +1,4 @@
-"""List prices and context windows from genai-prices, which takes a second to import and so is imported late."""
+"""List prices and context windows from genai-prices, which is slow to import and so is imported late."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from ctxscope.pricing.rates import CacheKind, Price, Rates
 from ctxscope_ingest.sizing.families import gpt_version
 
 if TYPE_CHECKING:
+    from genai_prices.data_snapshot import DataSnapshot
     from genai_prices.types import ModelInfo, ModelPrice
 
 _KEYS = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "cache_write_1h_mtok")
@@ -25,6 +26,12 @@ _ROUTE = re.compile(r"^.*/|^(?:[a-z-]+\.)?(?:anthropic|openai)\.|^[a-z_-]+:(?=[a
 _SUFFIX = re.compile(r"\[\w+\]$|@\w+$|(?<=\d)-v\d+(?::\d+)?$")
 _VERSION_FIRST = re.compile(r"^claude-([4-9]-\d)-(opus|sonnet|haiku)")
 _SNAPSHOT = re.compile(r"-(?:\d{8}|\d{4}-\d\d-\d\d|latest)$")
+
+
+def load_list() -> DataSnapshot:
+    from genai_prices.data_snapshot import get_snapshot
+
+    return get_snapshot()
 
 
 def normalise(model: str) -> str:
@@ -64,9 +71,7 @@ def listed_change(model: str, time: datetime, term: dict[str, str]) -> tuple[Pri
 @lru_cache(maxsize=1)
 def priced_models() -> tuple[str, ...]:
     """The ids of the makers' own models that have a price."""
-    from genai_prices.data_snapshot import get_snapshot
-
-    ids = (model.id for provider in get_snapshot().providers if provider.id in _MAKERS for model in provider.models)
+    ids = (model.id for provider in load_list().providers if provider.id in _MAKERS for model in provider.models)
     return tuple(name for name in ids if list_price(name, datetime.now(UTC)))
 
 
@@ -117,11 +122,9 @@ def _long_context(base: Rates) -> Rates:
 
 @lru_cache(maxsize=256)
 def _find(model: str) -> ModelInfo | None:
-    from genai_prices.data_snapshot import get_snapshot
-
     for name, provider in _candidates(model):
         try:
-            return get_snapshot().find_provider_model(name, None, provider, None)[1]
+            return load_list().find_provider_model(name, None, provider, None)[1]
         except LookupError:
             continue
     return None

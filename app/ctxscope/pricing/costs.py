@@ -80,6 +80,8 @@ class ThreadBill:
 
     def span_usd(self, span: Span) -> float:
         """A block's share of the input bill. The shares of all a thread's blocks sum to that bill."""
+        if not span.resizes:
+            return self.carry_usd(span.block.tokens, span.first, span.end)
         usd = 0.0
         for first, end, tokens in span.segments():
             usd += self.carry_usd(tokens, first, end) if first == span.first else tokens * self._holding(first, end)
@@ -89,7 +91,7 @@ class ThreadBill:
         """What it costs for `tokens` to enter at call `first` and stay through call `end - 1`."""
         if first >= end or first > len(self.calls):
             return 0.0
-        return tokens * (self.calls[first - 1].entry_rate + self._holding(first + 1, end))
+        return tokens * (self._entry_rates[first - 1] + self._holding(first + 1, end))
 
     def extra_call_usd(self, before_call: int, output: int = REFETCH_OUTPUT) -> float:
         """One more call just before this one. It pays for what is new and leaves this one a full cache hit."""
@@ -100,6 +102,10 @@ class ThreadBill:
     def _holding(self, first: int, end: int) -> float:
         totals, last = self._holding_totals, len(self.calls)
         return totals[min(end - 1, last)] - totals[min(first - 1, last)]
+
+    @cached_property
+    def _entry_rates(self) -> list[float]:
+        return [cost.entry_rate for cost in self.calls]
 
     @cached_property
     def _holding_totals(self) -> list[float]:

@@ -74,9 +74,10 @@ class Document:
     def records(self, draft: SessionDraft, parser: RecordParser | None = None) -> Iterator[Json]:
         """Yields every record, or those that `parser` has left. It keeps the draft's file and line up to date."""
         parser = parser or self.parser(self.file.lines(), draft)
+        name = self.name
         times_to_check = 0 if parser.clean_line else HEAD_RECORDS
         for line, record in parser:
-            draft.at(self.name, line)
+            draft.file, draft.line = name, line
             if times_to_check:
                 times_to_check -= 1
                 if time := _unreadable_time(record):

@@ -54,7 +54,7 @@ class RecordParser:
 
     def __iter__(self) -> Iterator[Record]:
         last_written = self.clean_line
-        while numbered := self._next_line():
+        while numbered := self._unread.popleft() if self._unread else next(self._lines, None):
             number, line = numbered
             if line.isspace():
                 if number - last_written > _MAX_BLANK_LINES:

@@ -210,7 +210,7 @@ def _relative(name: str) -> str:
 
 
 def on_disk(path: Path, name: str) -> SourceFile:
-    return SourceFile(name, path.stat().st_size, lambda: path.open("rb"), UnpackLimit(name), path=path)
+    return SourceFile(name, path.stat().st_size, lambda: path.open("rb", buffering=0), UnpackLimit(name), path=path)
 
 
 def _in_memory(name: str, data: bytes, allowance: UnpackLimit) -> SourceFile:

@@ -12,6 +12,7 @@ from ctxscope_ingest.builder import ThreadBuilder
 from ctxscope_ingest.errors import LimitError
 from ctxscope_ingest.limits import LISTED_WARNINGS, MAX_WARNINGS
 from ctxscope_ingest.model import (
+    Basis,
     Block,
     BlockKind,
     Call,
@@ -71,6 +72,7 @@ class SessionDraft:
         self._bytes_read = self._next_report = self._unlisted = 0
         self.counter = TokenCounter(options.tokenizer, expected_bytes, carryover.counts if carryover else None)
         self._texts = carryover.texts if carryover else {}
+        self.tool_uses = carryover.tool_uses if carryover else {}
         self._uncounted: list[tuple[Block, str]] = []
 
     def at(self, file: str, line: int | None) -> None:
@@ -205,10 +207,10 @@ class ThreadDraft(ThreadBuilder):
         `count_as` is counted in place of the text, where the model saw another form of it.
         """
         session = self.session
-        text = None if text is None else session.shared(text)
-        block = Block(next(self.ids), category, role, session.shared(source), text, tokens, kind=kind)
-        block.basis = "estimated" if tokens or text is None else "counted"
-        block.visibility = "hidden" if category == "thinking" else _VISIBILITY.get(role, "hidden")
+        text = text and session.shared(text)
+        basis: Basis = "estimated" if tokens or text is None else "counted"
+        visibility = "hidden" if category == "thinking" else _VISIBILITY.get(role, "hidden")
+        block = Block(next(self.ids), category, role, session.shared(source), text, tokens, basis, 0, visibility, kind)
         block.path = path and session.shared(path)
         block.file, block.line = session.file, session.line
         if counted := count_as or text:
@@ -239,11 +241,9 @@ class ThreadDraft(ThreadBuilder):
         """`arguments` may be an object or, as OpenAI sends them, a string."""
         name = self.session.shared(name)
         text = arguments if isinstance(arguments, str) else as_json(arguments)
-        known = self.session.carryover.tool_uses if self.session.carryover else {}
+        text, known = self.session.shared(text), self.session.tool_uses
         if (use := known.get((name, text))) is None:
-            use = known[name, self.session.shared(text)] = classify(
-                name, decoded(arguments), self.session.options.tool_kinds
-            )
+            use = known[name, text] = classify(name, decoded(arguments), self.session.options.tool_kinds)
         self._tool_calls[call_id] = name, use
         block = self.block("tool_call", "tool_call", name, text, path=use.path, count_as=count_as)
         block.tool, block.tool_kind, block.tool_call_id = name, use.kind, call_id

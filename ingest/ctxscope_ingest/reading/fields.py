@@ -113,16 +113,19 @@ def as_flag(value: object) -> bool:
 
 def as_role(value: object) -> str:
     """A role in lower case, with the common synonyms folded into `user`, `assistant` and `tool`."""
+    if value in ("assistant", "user"):
+        return str(value)
     role = as_text(value).strip().lower()
     return _ROLES.get(role, role)
 
 
 def as_time(value: object) -> datetime | None:
     """ISO 8601, RFC 2822, or Unix time in seconds to nanoseconds. A time with no zone is taken as UTC."""
-    if isinstance(value, bool) or not isinstance(value, (str, int, float)):
-        return None
     try:
-        time = _time_from_text(value.strip()) if isinstance(value, str) else _time_from_number(float(value))
+        if isinstance(value, str):
+            time = _time_from_text(value.strip())
+        else:
+            time = _time_from_number(float(value)) if type(value) is int or type(value) is float else None
     except (ValueError, ArithmeticError, OSError):
         return None
     # Go and .NET write the year 1 for a time that was never set.
@@ -183,4 +186,6 @@ def _time_from_text(text: str) -> datetime | None:
             return None
         # A zone that has only a name, such as PST, is taken as UTC too: the gaps between calls stay right.
         time = parser.parse(_BESIDE_OFFSET.sub("", text), tzinfos=lambda _, offset: offset or 0)
+    if time.tzinfo is UTC:
+        return time
     return time.replace(tzinfo=UTC) if time.tzinfo is None else time.astimezone(UTC)

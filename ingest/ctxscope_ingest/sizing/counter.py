@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 
 from ctxscope_ingest.sizing import tokens
 from ctxscope_ingest.sizing.counting_process import CountingProcess, take_started
@@ -23,7 +23,6 @@ class TokenCounter:
         """Each text by the name that its count gets."""
         self._batch_size = 0
         self._process = take_started(tokenizer)
-        self._sender = ThreadPoolExecutor(1)
         self._waiting: deque[tuple[list[str], Future[list[int]]]] = deque()
 
     def add(self, text: str, name: str | None = None) -> None:
@@ -51,14 +50,13 @@ class TokenCounter:
 
     def close(self) -> None:
         """Drops the work that has not begun."""
-        self._sender.shutdown(cancel_futures=True)
         if self._process:
             self._process.close()
 
     def _count_batch(self) -> None:
         batch, self._batch, self._batch_size = self._batch, {}, 0
         if self._process and batch:
-            self._waiting.append((list(batch), self._sender.submit(self._process.count, list(batch.values()))))
+            self._waiting.append((list(batch), self._process.count(list(batch.values()))))
         else:
             self._counts.update({name: tokens.count(text, self._tokenizer) for name, text in batch.items()})
 

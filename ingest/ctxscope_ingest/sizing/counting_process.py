@@ -7,7 +7,9 @@ import marshal
 import subprocess
 import sys
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from typing import IO, Any
 
 from ctxscope_ingest.sizing import tokens
 
@@ -17,28 +19,46 @@ class CountingProcess:
 
     def __init__(self, tokenizer: str) -> None:
         self._tokenizer = tokenizer
+        # With a thread for each direction, the other process has its next batch as soon as it is done with one.
+        self._sender, self._receiver = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._child: subprocess.Popen[bytes] | None = None
         with suppress(OSError):
             # -P keeps the user's current folder off the import path.
             command, pipe = [sys.executable, "-P", "-m", __name__, tokenizer], subprocess.PIPE
             self._child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
 
-    def count(self, texts: list[str]) -> list[int]:
-        """If the other process could not start or was ended, this one does the counting."""
-        if (child := self._child) and child.stdin and child.stdout:
-            try:
-                marshal.dump(marshal.dumps(texts), child.stdin)
-                child.stdin.flush()
-                return list(marshal.load(child.stdout))
-            except (OSError, EOFError, ValueError, TypeError):
-                self.close()
-        return [tokens.count(text, self._tokenizer) for text in texts]
+    def count(self, texts: list[str]) -> Future[list[int]]:
+        self._sender.submit(self._send, texts)
+        return self._receiver.submit(self._receive, texts)
 
     def close(self) -> None:
-        child, self._child = self._child, None
+        """Drops the work that is not done."""
+        self._receiver.shutdown(wait=False, cancel_futures=True)
+        if child := self._child:
+            child.kill()
+        self._sender.shutdown(cancel_futures=True)
+        self._receiver.shutdown()
         if child:
-            with suppress(OSError), child:
-                child.kill()
+            with suppress(OSError), child:  # closes the pipes, and waits for its end
+                self._child = None
+
+    def _send(self, texts: list[str]) -> None:
+        if self._child and self._child.stdin:
+            try:
+                _write(texts, self._child.stdin)
+            except BaseException:
+                self._child.kill()  # or the receiver would wait for ever
+                raise
+
+    def _receive(self, texts: list[str]) -> list[int]:
+        """If the other process could not start or was ended, this one does the counting."""
+        if self._child and self._child.stdout and self._child.poll() is None:
+            try:
+                return list(_read(self._child.stdout))
+            except (OSError, EOFError, ValueError, TypeError):
+                self._child.kill()
+                self._child.wait()
+        return [tokens.count(text, self._tokenizer) for text in texts]
 
 
 _waiting: dict[str, CountingProcess] = {}
@@ -59,12 +79,20 @@ def take_started(tokenizer: str) -> CountingProcess | None:
     return _waiting.pop(tokenizer, None)
 
 
+def _write(items: list[str] | list[int], pipe: IO[bytes]) -> None:
+    """Packed twice, so that the other side takes it from the pipe in one read."""
+    marshal.dump(marshal.dumps(items), pipe)
+    pipe.flush()
+
+
+def _read(pipe: IO[bytes]) -> Any:
+    return marshal.loads(marshal.load(pipe))
+
+
 def _serve(tokenizer: str) -> None:
     tokens.encoding(tokenizer)
     while True:
-        texts = marshal.loads(marshal.load(sys.stdin.buffer))
-        marshal.dump([tokens.count(text, tokenizer) for text in texts], sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+        _write([tokens.count(text, tokenizer) for text in _read(sys.stdin.buffer)], sys.stdout.buffer)
 
 
 if __name__ == "__main__":

@@ -27,6 +27,8 @@ _LOOKING_AHEAD = r"|\s+(?!\S)"
 def count(text: str, tokenizer: str = DEFAULT_TOKENIZER) -> int:
     """Special-token text such as `<|endoftext|>` counts as ordinary text."""
     encode = encoding(tokenizer).encode_ordinary
+    if len(text) <= _SLICE:
+        return len(encode(text))
     return sum(len(encode(text[start : start + _SLICE])) for start in range(0, len(text), _SLICE))
 
 

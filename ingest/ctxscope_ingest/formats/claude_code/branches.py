@@ -10,10 +10,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from operator import attrgetter, itemgetter
 
 from ctxscope_ingest.forking import Forkable
 from ctxscope_ingest.formats.claude_code.lines import CompactBoundary, LogLine, Response, TextPart, ToolResult
 from ctxscope_ingest.model import Usage
+
+_TIME = attrgetter("time")
 
 
 @dataclass(slots=True, eq=False)
@@ -142,10 +145,9 @@ class BranchTree(Forkable):
         if place.node is not self._tip and _extends(response.usage, self._tip.usage, self._is_on_the_way(place)):
             place = self._graft(place)
         move, inputs = self._move_to(place, line)
-        if place.node is self._tip and any(prompt for _, prompt in self._followers[place.node]):
+        if place.node is self._tip and any(map(itemgetter(1), self._followers[place.node])):
             move.withdraws_prompt = any(map(_is_typed, {each for each, _ in self._followers[place.node]} - set(inputs)))
-        times = [time for time in (place.time, *(each.time for each in inputs)) if time]
-        move.time = max((time for time in times if not line.time or time <= line.time), default=line.time)
+        move.time = _sent_at(place, inputs, line.time)
         self._tip = BranchNode(response.usage, place.node, place.node.depth + 1, inputs, response.lines)
         self._latest = self._responses[response] = TreePlace(self._tip)
         self._compacted = None
@@ -193,6 +195,14 @@ class BranchTree(Forkable):
         staying = set(leaving).intersection(wanted)
         leaving, entering = ([line for line in lines if line not in staying] for lines in (leaving, wanted))
         return WindowMove(leaving, entering, opener), inputs
+
+
+def _sent_at(place: TreePlace, inputs: list[LogLine], answered: datetime | None) -> datetime | None:
+    latest = None
+    for time in (place.time, *map(_TIME, inputs)):
+        if time and not (answered and time > answered) and not (latest and latest >= time):
+            latest = time
+    return latest or answered
 
 
 def _is_typed(line: LogLine) -> bool:

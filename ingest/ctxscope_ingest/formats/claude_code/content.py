@@ -76,11 +76,11 @@ def command_name(text: str) -> str | None:
     return found[1] if found else None
 
 
-def without_plan(part: LinePart) -> LinePart:
+def without_plan(arguments: object) -> object:
     """Claude Code copies the plan's file into the logged call, for the screen. The model neither wrote nor sees it."""
-    if isinstance(part, ToolCall) and part.name == "ExitPlanMode" and isinstance(part.arguments, dict):
-        part.arguments = {key: value for key, value in part.arguments.items() if key not in ("plan", "planFilePath")}
-    return part
+    if not isinstance(arguments, dict):
+        return arguments
+    return {key: value for key, value in arguments.items() if key not in ("plan", "planFilePath")}
 
 
 def opens_turn(part: LinePart) -> bool:
@@ -99,7 +99,7 @@ def skill_or_meta(text: str) -> TextPart:
 def speaker_of(record: Json) -> Speaker:
     if as_flag(record.get("isCompactSummary")):
         return summary
-    if dig(record, "origin", "kind") == "task-notification":
+    if "origin" in record and dig(record, "origin", "kind") == "task-notification":
         return notification
     return skill_or_meta if as_flag(record.get("isMeta") or record.get("isSynthetic")) else person
 
@@ -117,28 +117,31 @@ def user_parts(content: object, speaker: Speaker, warn: Warn) -> Iterator[LinePa
             _warn_of(block, warn)
 
 
-def assistant_parts(content: object, warn: Warn) -> Iterator[LinePart]:
+def assistant_parts(content: object, warn: Warn) -> list[LinePart]:
+    parts: list[LinePart] = []
     for block in _blocks(content):
         kind = as_text(block.get("type"))
         if kind in ("thinking", "redacted_thinking"):
-            yield _thinking(block)
+            parts.append(_thinking(block))
         elif kind.endswith("tool_use"):
-            yield ToolCall(as_text(block.get("id")), as_text(block.get("name")) or "Unknown tool", block.get("input"))
+            name = as_text(block.get("name")) or "Unknown tool"
+            parts.append(ToolCall(as_text(block.get("id")), name, block.get("input")))
         elif kind.endswith("tool_result"):
             # What a server-side tool returns is mostly encrypted, so only the next input tells its size.
             readable = dig(block, "content", "text")
-            yield ToolResult(as_text(block.get("tool_use_id")), as_text(readable) or None)
+            parts.append(ToolResult(as_text(block.get("tool_use_id")), as_text(readable) or None))
         elif "text" in block:
             if text := as_text(block["text"]):
-                yield TextPart("assistant", "assistant", "Assistant", text)
+                parts.append(TextPart("assistant", "assistant", "Assistant", text))
         elif kind != "fallback":
             _warn_of(block, warn)
+    return parts
 
 
-def _blocks(content: object) -> Iterator[Json]:
-    for block in as_items(content):
-        if block is not None:
-            yield block if isinstance(block, dict) else {"text": block}
+def _blocks(content: object) -> list[Json]:
+    if type(content) is list and len(content) == 1 and type(content[0]) is dict:
+        return content  # as on nearly every line
+    return [block if isinstance(block, dict) else {"text": block} for block in as_items(content) if block is not None]
 
 
 def _warn_of(block: Json, warn: Warn) -> None:
@@ -153,8 +156,10 @@ def _thinking(block: Json) -> TextPart:
     return TextPart("thinking", "assistant", "Thinking", None, tokens=tokens)
 
 
-def _result_parts(result: Json, warn: Warn) -> Iterator[LinePart]:
-    call_id = as_text(result.get("tool_use_id"))
+def _result_parts(result: Json, warn: Warn) -> list[LinePart]:
+    call_id, is_error = as_text(result.get("tool_use_id")), as_flag(result.get("is_error"))
+    if type(text := result.get("content")) is str and _CLOSE not in text:
+        return [ToolResult(call_id, text, is_error)]
     texts: list[str] = []
     others: list[LinePart] = []
     for block in _blocks(result.get("content")):
@@ -168,9 +173,7 @@ def _result_parts(result: Json, warn: Warn) -> Iterator[LinePart]:
         else:
             _warn_of(block, warn)
     text, reminders = _without_trailing_reminders("\n".join(texts))
-    yield ToolResult(call_id, text, as_flag(result.get("is_error")))
-    yield from others
-    yield from reminders
+    return [ToolResult(call_id, text, is_error), *others, *reminders]
 
 
 def _media_part(block: Json, role: Role, call_id: str | None = None) -> LinePart:

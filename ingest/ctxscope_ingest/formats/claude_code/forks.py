@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ctxscope_ingest.formats.claude_code.lines import CompactBoundary, Log, LogLine, Response
-from ctxscope_ingest.reading.history.live_branches import MAX_INHERITING, ROOT, live_branches
+from ctxscope_ingest.reading.history.live_branches import MAX_INHERITING, live_branches
 
 
 def inherit(log: Log, parent: Log, last_uuid: str) -> bool:
@@ -22,11 +22,10 @@ def inherit(log: Log, parent: Log, last_uuid: str) -> bool:
 
 def split_live_branches(log: Log) -> list[Log]:
     """Gives each branch a log of its own if the file keeps switching between them, as two terminals on it would."""
-    parents = _parents(log)
-    numbers = live_branches(list(parents.values()))
+    numbers = live_branches([response.follows for response in log.responses.values()])
     if numbers is None:
         return [log]
-    of_responses = dict(zip(parents, numbers, strict=True))
+    of_responses = dict(zip(log.responses.values(), numbers, strict=True))
     logs = [replace(log, lines=[], responses={}) for _ in range(max(numbers) + 1)]
     branches = _branches_of_lines(log, of_responses)
     for line in log.lines:
@@ -39,22 +38,6 @@ def split_live_branches(log: Log) -> list[Log]:
         if parent in owners and number <= MAX_INHERITING:
             inherit(branch, owners[parent], parent)
     return logs
-
-
-def _parents(log: Log) -> dict[Response, int]:
-    """The position of the response that each one follows. A line whose parent is missing continues the line before."""
-    latest = ROOT
-    parents: dict[Response, int] = {}
-    positions: dict[Response, int] = {}
-    above: dict[str, int] = {}
-    for line in log.lines:
-        latest = ROOT if line.is_root and line.opens_turn else above.get(line.parent, latest)
-        if line.response:
-            parents.setdefault(line.response, latest)
-            latest = positions.setdefault(line.response, len(positions))
-        if line.uuid:
-            above[line.uuid] = latest
-    return parents
 
 
 def _branches_of_lines(log: Log, of_responses: dict[Response, int]) -> dict[LogLine, int]:

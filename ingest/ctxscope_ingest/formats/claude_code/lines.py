@@ -8,7 +8,10 @@ from typing import Literal
 
 from ctxscope_ingest.formats.claude_code.statements import Statements
 from ctxscope_ingest.model import BlockKind, Category, ExtraPass, Role, Terms, Usage, Visibility
+from ctxscope_ingest.reading.history.live_branches import ROOT
 from ctxscope_ingest.sizing.media import Media
+
+_ORDINARY = Terms()
 
 
 @dataclass(slots=True)
@@ -89,12 +92,15 @@ class Response:
 
     name: str
     """Its id as logged."""
+    position: int = 0
+    """Among the responses of its log. `follows` is that of the response before it in the conversation."""
+    follows: int = ROOT
     suffix: str = ""
     """What tells it apart from other responses of that name."""
     model: str | None = None
     usage: Usage | None = None
     extra_passes: tuple[ExtraPass, ...] = ()
-    terms: Terms = field(default_factory=Terms)
+    terms: Terms = _ORDINARY
     is_final: bool = False
     cache_miss_reason: str | None = None
     lines: list[LogLine] = field(default_factory=list)

@@ -9,6 +9,8 @@ from ctxscope_ingest.reading.fields import Json
 
 def progress_logs(scans: list[ScannedFile], logs: list[Log], warn: content.Warn) -> list[Log]:
     """Returns the sub-agents of progress records that hold a call which none of these logs has."""
+    if not any(scan.progress for scan in scans):
+        return []
     known = {response.id for log in logs for response in log.responses.values()}
     with_own_log = {name for log in logs for name in (log.agent, log.parent_tool_call_id) if name}
     found = []

@@ -95,20 +95,28 @@ def _match_launches(logs: list[Log], launched: dict[str, str]) -> dict[Log, _Lau
     """Matches sub-agents to tool calls by id, or else by their prompt, which is all that version 1 logs."""
     by_id: dict[str, _Launch] = {}
     by_prompt: dict[str | None, deque[_Launch]] = defaultdict(deque)
-    for log in logs:
-        for response in log.responses.values():
-            for part in (part for line in response.lines for part in line.parts if isinstance(part, ToolCall)):
-                launch = by_id.setdefault(part.id, _Launch(log, response, part))
-                if prompt := as_text(dig(part.arguments, "prompt")):
-                    by_prompt[prompt].append(launch)
+    named = {log: log.parent_tool_call_id or launched.get(log.agent, log.agent) for log in logs if log.agent}
+    for launch in _possible_launches(logs, set(named.values())) if named else ():
+        first = by_id.setdefault(launch.call.id, launch)
+        if prompt := as_text(dig(launch.call.arguments, "prompt")):
+            by_prompt[prompt].append(first)
     matches = {}
-    for log in logs:
-        if log.agent:
-            alike = by_prompt[_brief(log)]
-            named = by_id.get(log.parent_tool_call_id or launched.get(log.agent, log.agent))
-            if found := named or (alike.popleft() if alike else None):
-                matches[log], log.parent_tool_call_id = found, found.call.id
+    for log, call_id in named.items():
+        alike = by_prompt[_brief(log)]
+        if found := by_id.get(call_id) or (alike.popleft() if alike else None):
+            matches[log], log.parent_tool_call_id = found, found.call.id
     return matches
+
+
+def _possible_launches(logs: list[Log], ids: set[str]) -> list[_Launch]:
+    return [
+        _Launch(log, response, part)
+        for log in logs
+        for response in log.responses.values()
+        for line in response.lines
+        for part in line.parts
+        if type(part) is ToolCall and (part.id in ids or (type(part.arguments) is dict and "prompt" in part.arguments))
+    ]
 
 
 def _parents_first(logs: list[Log], launches: dict[Log, _Launch]) -> list[Log]:

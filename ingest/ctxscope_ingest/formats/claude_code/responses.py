@@ -1,6 +1,10 @@
 """Tells which response an assistant line is part of. Its id usually says, but a gateway may give all replies one id."""
 
+from collections import Counter
+from operator import attrgetter
+
 from ctxscope_ingest.formats.claude_code.lines import LinePart, Log, LogLine, Response
+from ctxscope_ingest.reading.history.live_branches import ROOT
 
 _REWRITE_REACH = 100
 
@@ -14,6 +18,20 @@ class ResponseIndex:
         self._by_input: dict[tuple[str, int], Response] = {}
         self._last_seen: dict[Response, int] = {}
         self._last_user_line = self._last_prompt = -1
+        self._above: dict[str, int] = {}
+        """The position of the response that each line belongs to or follows."""
+        self._above_latest = ROOT
+
+    def place(self, line: LogLine) -> None:
+        """Takes each line once it is read. One whose parent is missing continues the line before."""
+        above = ROOT if line.is_root and line.opens_turn else self._above.get(line.parent, self._above_latest)
+        if response := line.response:
+            if line is response.lines[0]:
+                response.follows = above
+            above = response.position
+        self._above_latest = above
+        if line.uuid:
+            self._above[line.uuid] = above
 
     def note_user_line(self, line: LogLine) -> None:
         self._last_user_line = len(self._log.lines)
@@ -27,7 +45,7 @@ class ResponseIndex:
             earlier = self._by_input.get((name, size))
             response = earlier if earlier and not _new_parts(earlier, parts) else None
         if response is None:
-            response = self._latest[name] = Response(name)
+            response = self._latest[name] = Response(name, len(self._log.responses))
             self._log.responses[f"{len(self._log.responses)} {name}"] = response
         line.response, line.parts = response, _new_parts(response, parts)
         response.lines.append(line)
@@ -47,18 +65,23 @@ class ResponseIndex:
 
 def _new_parts(response: Response, parts: list[LinePart]) -> tuple[LinePart, ...]:
     """Some clients write a response again under new uuids."""
-    earlier = [part for line in response.lines[-_REWRITE_REACH:] for part in line.parts]
-    return tuple(part for part in parts if part not in earlier)
+    for line in response.lines[-_REWRITE_REACH:]:
+        for earlier in line.parts:
+            if earlier in parts:
+                parts = [part for part in parts if part != earlier]
+    return tuple(parts)
 
 
 def rename_shared_ids(logs: list[Log]) -> None:
     """Adds its first line's uuid to an id that names several responses, so that none is taken for a copy of another."""
     shared: set[str] = set()
     for log in logs:
-        seen: set[str] = set()
-        for response in log.responses.values():
-            (shared if response.name in seen else seen).add(response.name)
+        names = Counter(map(attrgetter("name"), log.responses.values()))
+        if len(names) < len(log.responses):
+            shared.update(name for name, count in names.items() if count > 1)
     for log in logs:
         for response in log.responses.values():
-            first = response.lines[0]
-            response.suffix = f" {first.uuid or first.number}" if response.name in shared else ""
+            if response.name in shared:
+                response.suffix = f" {response.lines[0].uuid or response.lines[0].number}"
+            else:
+                response.suffix = ""

@@ -103,7 +103,7 @@ class FileScanner:
             return
         kind = as_role(record.get("type"))
         parent = as_text(record.get("parentUuid"))
-        line = LogLine(self._draft.line, uuid, parent, is_root="parentUuid" in record and not parent)
+        line = LogLine(self._draft.line, uuid, parent, not parent and "parentUuid" in record)
         reader = _READERS.get(kind)
         if reader is None:
             self._read_aside(kind, record)
@@ -116,9 +116,11 @@ class FileScanner:
             self._logs_by_uuid[uuid] = log
         if reader:
             line.time = as_time(record.get("timestamp") or record.get("_audit_timestamp"))
-            log.is_echo = log.is_echo or ("parent_tool_use_id" in record and "parentUuid" not in record)
+            if "parent_tool_use_id" in record and "parentUuid" not in record:
+                log.is_echo = True
             self._describe(record)
             reader(self, record, line, log)
+        self._responses[log].place(line)
 
     def _note_start(self, record: Json, line: LogLine) -> None:
         """A resume has no record of its own, but a SessionStart hook names it, and only a restart changes version."""
@@ -132,9 +134,9 @@ class FileScanner:
     def _log_of(self, record: Json, line: LogLine) -> Log:
         if self._own.agent:
             return self._own
-        if launch := as_text(record.get("parent_tool_use_id")):
+        if "parent_tool_use_id" in record and (launch := as_text(record["parent_tool_use_id"])):
             return self._inline_log(launch, launch)
-        if not as_flag(record.get("isSidechain")):
+        if (is_aside := record.get("isSidechain")) is False or not as_flag(is_aside):
             return self._own
         if agent := as_text(record.get("agentId")):
             return self._inline_log(agent)
@@ -153,12 +155,16 @@ class FileScanner:
 
     def _describe(self, record: Json) -> None:
         scan = self._scan
-        scan.session_id = as_text(record.get("sessionId") or record.get("session_id")) or scan.session_id
-        scan.version = as_text(record.get("version") or record.get("claude_code_version")) or scan.version
+        if record.get("sessionId") != scan.session_id or record.get("version") != scan.version or not scan.version:
+            scan.session_id = as_text(record.get("sessionId") or record.get("session_id")) or scan.session_id
+            scan.version = as_text(record.get("version") or record.get("claude_code_version")) or scan.version
         scan.folder = scan.folder or as_text(record.get("cwd"))
 
     def _read_aside(self, kind: str, record: Json) -> None:
-        if kind in ("custom-title", "ai-title"):
+        if kind == "progress":
+            if "agentId" in (data := as_dict(record.get("data"))) or "message" in data:
+                self._read_progress(data, as_text(record.get("parentToolUseID")))
+        elif kind in ("custom-title", "ai-title"):
             self._titles[kind] = as_text(record.get("customTitle") or record.get("aiTitle"))
         elif kind == "summary":
             self._summaries[as_text(record.get("leafUuid"))] = as_text(record.get("summary"))
@@ -167,8 +173,6 @@ class FileScanner:
             own = next((each.model for each in reversed(self._own.responses.values())), None)
             stated = dig(models, own or "", "contextWindow") or dig(models, f"{own}[1m]", "contextWindow")
             self._own.stated.window = as_count(stated) or self._own.stated.window
-        elif kind == "progress":
-            self._read_progress(as_dict(record.get("data")), as_text(record.get("parentToolUseID")))
         elif kind == "fork-context-ref":
             self._own.forked_at = as_text(record.get("parentLastUuid"))
         elif kind == "content-replacement":
@@ -204,7 +208,7 @@ class FileScanner:
 
     def _read_assistant(self, record: Json, line: LogLine, log: Log) -> None:
         message = self._message(record)
-        parts = list(content.assistant_parts(message.get("content"), self._draft.warn))
+        parts = content.assistant_parts(message.get("content"), self._draft.warn)
         if message.get("model") == "<synthetic>":
             if not as_flag(record.get("isApiErrorMessage")):
                 texts = (part.text for part in parts if isinstance(part, TextPart))
@@ -213,22 +217,25 @@ class FileScanner:
             return
         name = as_text(message.get("id") or record.get("requestId")) or line.uuid or f"line {len(log.lines)}"
         billing = name, message.get("usage"), message.get("stop_reason"), message.get("diagnostics")
-        if billing != self._billing:
-            self._passes = passes_of(message)
-        if not self._scan.version.startswith(_VERSIONS_THAT_SEND_PLANS):
-            parts = [content.without_plan(part) for part in parts]
+        if is_other_usage := billing != self._billing:
+            self._billing, self._passes = billing, passes_of(message)
+        for part in parts:
+            if type(part) is ToolCall:
+                self._note_tool_call(part)
         response = self._responses[log].add(line, name, self._passes[0].usage.input, parts)
-        if billing != self._billing or len(response.lines) == 1:
+        if is_other_usage or len(response.lines) == 1:
             known = response.usage
             note_usage(response, message, self._passes)
             if log in self._refusals and name_refusal(response, self._refusals[log]) and response.is_final:
                 del self._refusals[log]
             if known and response.usage and known.input != response.usage.input:
                 self._draft.warn("lines with one response id record different inputs; they were read as one call")
-        self._billing = billing
-        for part in parts:
-            if isinstance(part, ToolCall) and part.name == "Skill":
-                self._skills[part.id] = as_text(dig(part.arguments, "skill") or dig(part.arguments, "command"))
+
+    def _note_tool_call(self, call: ToolCall) -> None:
+        if call.name == "Skill":
+            self._skills[call.id] = as_text(dig(call.arguments, "skill") or dig(call.arguments, "command"))
+        elif call.name == "ExitPlanMode" and not self._scan.version.startswith(_VERSIONS_THAT_SEND_PLANS):
+            call.arguments = content.without_plan(call.arguments)
 
     def _read_user(self, record: Json, line: LogLine, log: Log) -> None:
         speaker = self._speaker(record, self._commands.pop(log, None))
@@ -238,10 +245,10 @@ class FileScanner:
         self._responses[log].note_user_line(line)
         if results:
             self._results |= {result.call_id: result for result in results}
-            details = record.get("toolUseResult") or record.get("tool_use_result")
-            self._note_launch(dig(details, "agentId"), results[0].call_id)
-            if dig(details, "usage") and dig(details, "totalTokens"):
-                self._scan.reports[results[0].call_id] = {key: dig(details, key) for key in ("usage", "content")}
+            details = as_dict(record.get("toolUseResult") or record.get("tool_use_result"))
+            self._note_launch(details.get("agentId"), results[0].call_id)
+            if details.get("usage") and details.get("totalTokens"):
+                self._scan.reports[results[0].call_id] = {key: details.get(key) for key in ("usage", "content")}
             return
         _note_outputs(line, log)
         for part in line.parts:
@@ -302,14 +309,17 @@ class FileScanner:
 
     def _message(self, record: Json) -> Json:
         message = record.get("message")
-        if not isinstance(message, dict | str):
-            self._draft.warn("this line has no message")
-        return {"content": message} if isinstance(message, str) else as_dict(message)
+        if isinstance(message, dict):
+            return message
+        if isinstance(message, str):
+            return {"content": message}
+        self._draft.warn("this line has no message")
+        return {}
 
     def _kept(self, *parts: LinePart) -> tuple[LinePart, ...]:
         """Keeps one copy of each text, however often a file was read, and starts counting its tokens."""
         for part in parts:
-            if isinstance(part, TextPart | ToolResult) and part.text:
+            if isinstance(part, (TextPart, ToolResult)) and part.text:
                 part.text = self._draft.kept(part.text, is_result=isinstance(part, ToolResult))
         return parts
 

@@ -25,7 +25,7 @@ def note_usage(response: Response, message: Json, passes: list[ExtraPass]) -> No
         response.model, response.terms = window.model or response.model, window.terms or response.terms
         response.is_final = bool(message.get("stop_reason")) or (response.is_final and known == window.usage)
     response.model = response.model or window.model
-    if reason := dig(message, "diagnostics", "cache_miss_reason"):
+    if "diagnostics" in message and (reason := dig(message, "diagnostics", "cache_miss_reason")):
         response.cache_miss_reason = as_text(dig(reason, "type") or reason)
 
 

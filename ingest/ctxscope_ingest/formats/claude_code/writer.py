@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from operator import attrgetter
 
 from ctxscope_ingest.forking import Forkable
 from ctxscope_ingest.formats.claude_code.branches import BranchTree, WindowMove
@@ -26,6 +27,7 @@ from ctxscope_ingest.reading.draft import ThreadDraft
 from ctxscope_ingest.reading.history.thinking import drops_thinking
 
 _CLEARED = "[Old tool result content cleared]"
+_ROLE = attrgetter("role")
 
 
 class LogWriter(Forkable):
@@ -82,7 +84,8 @@ class LogWriter(Forkable):
                 self._compact(opener, opener.signal, move.preserved)
 
     def _at(self, line: LogLine) -> None:
-        self._thread.session.at(self._log.inherited.get(line, self._log.file), line.number)
+        session, log = self._thread.session, self._log
+        session.file, session.line = log.inherited.get(line, log.file), line.number
 
     def _apply(self, move: WindowMove) -> None:
         rewind = self._rewind(move)
@@ -91,7 +94,8 @@ class LogWriter(Forkable):
                 self._enter(line)
             elif rewind:
                 self._restore(line, rewind)
-        self._restore_tail()
+        if self._tail:
+            self._restore_tail()
 
     def _rewind(self, move: WindowMove) -> Event | None:
         returning = [line for line in move.entering if line in self._blocks]
@@ -123,16 +127,17 @@ class LogWriter(Forkable):
         self._at(line)
         if self._tail and not any(isinstance(part, TextPart) and part.kind == "summary" for part in line.parts):
             self._restore_tail()
-        self._signal(line)
+        if line.signal:
+            self._signal(line)
         if line.opens_turn and drops_thinking(self._model):
             self._drop_thinking("Earlier thinking left at a new turn")
-        blocks = [self._block(line, part) for part in line.parts if not self._is_held_schema(part)]
-        if any(block.role == "user" for block in blocks):
+        self._blocks[line] = blocks = [self._block(line, part) for part in line.parts if not self._is_held_schema(part)]
+        if "user" in map(_ROLE, blocks):
             self._thread.event("user_turn", "User turn")
         for block in blocks:
             if self._compaction and block.role != "user":
                 block.cause = self._compaction.id
-        self._blocks[line] = [self._add(line, block) for block in blocks]
+            self._add(line, block)
 
     def _signal(self, line: LogLine) -> None:
         if isinstance(line.signal, MicrocompactBoundary):
@@ -189,9 +194,11 @@ class LogWriter(Forkable):
         self._compaction, self._is_starting = None, False
         for line in response.lines:
             self._at(line)
-            self._blocks[line] = blocks = [self._add(line, self._block(line, part)) for part in line.parts]
-            if call:
-                call.output += [block for block in blocks if block.role != "tool_result"]
+            self._blocks[line] = blocks = []
+            for part in line.parts:
+                blocks.append(block := self._add(line, self._block(line, part)))
+                if call and block.role != "tool_result":
+                    call.output.append(block)
 
     def _note_resume(self, response: Response) -> None:
         waiting, answer = len(self._resumes), response.lines[0]

@@ -17,6 +17,8 @@ def live_branches(parents: Sequence[int]) -> list[int] | None:
     A node stays in its parent's branch if its elder siblings are done by then, as after a plain rewind. The result is
     None if the file switches seldom enough to be read as one thread.
     """
+    if sum(parent != node for node, parent in enumerate(parents, ROOT)) <= _MAX_SWITCHES:
+        return None  # only a node that does not follow the one before it can switch
     # Each list has one place more, at its end, for the root.
     last_descendant, busy_until = [*range(len(parents)), ROOT], [ROOT] * (len(parents) + 1)
     for node in reversed(range(len(parents))):

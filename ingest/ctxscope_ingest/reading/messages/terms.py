@@ -7,6 +7,7 @@ from ctxscope_ingest.reading.fields import Json, as_count, as_dict, as_text, dic
 from ctxscope_ingest.reading.messages.usage import read_usage
 
 _ORDINARY = {"", "standard", "default", "auto", "standard_only", "on_demand", "global", "not_available"}
+_ORDINARY_TERMS = Terms()
 _LONGEST_TERM = 40
 
 
@@ -19,10 +20,10 @@ def term(value: object) -> str | None:
 def read_terms(response: Json) -> Terms:
     """Anthropic states the terms in the response's usage, and OpenAI beside it."""
     usage = as_dict(response.get("usage"))
-    speed, tier, region = (term(usage.get(k) or response.get(k)) for k in ("speed", "service_tier", "inference_geo"))
-    is_declined = response.get("stop_reason") == "refusal" and not as_count(usage.get("output_tokens"))
-    category = term(dig(response, "stop_details", "category")) or UNNAMED_CATEGORY
-    return Terms(speed, tier, region, category if is_declined else None)
+    speed, tier, region = [term(usage.get(k) or response.get(k)) for k in ("speed", "service_tier", "inference_geo")]
+    if response.get("stop_reason") == "refusal" and not as_count(usage.get("output_tokens")):
+        return Terms(speed, tier, region, term(dig(response, "stop_details", "category")) or UNNAMED_CATEGORY)
+    return Terms(speed, tier, region) if speed or tier or region else _ORDINARY_TERMS
 
 
 def read_passes(response: Json, category: str | None = None) -> list[ExtraPass]:
@@ -31,8 +32,8 @@ def read_passes(response: Json, category: str | None = None) -> list[ExtraPass]:
     The list is empty unless there were several. `category` is the reason for a refusal, where the log states it
     outside the response.
     """
-    iterations = dicts(dig(response, "usage", "iterations"))
-    if len(iterations) < 2:
+    listed = dig(response, "usage", "iterations")
+    if not listed or len(iterations := dicts(listed)) < 2:
         return []
     terms, model = read_terms(response), as_text(response.get("model")) or None
     declined = _declined(iterations, response, category)

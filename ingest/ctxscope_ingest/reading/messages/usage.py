@@ -105,18 +105,15 @@ def _responses(fields: Json) -> Usage:
 
 
 def _anthropic(fields: Json) -> Usage:
-    usage = Usage(
-        as_count(fields.get("input_tokens")),
-        as_count(fields.get("cache_read_input_tokens")),
-        _writes(fields),
-        output=as_count(fields.get("output_tokens")),
-        reasoning=_thinking(fields) or None,
-    )
-    return _with_tiers(usage, fields)
+    uncached, read = as_count(fields.get("input_tokens")), as_count(fields.get("cache_read_input_tokens"))
+    written, output = _writes(fields), as_count(fields.get("output_tokens"))
+    for_an_hour = written and min(written, _share(fields, _LONG_WRITES))
+    return Usage(uncached, read, written - for_an_hour, for_an_hour, output, _thinking(fields) or None)
 
 
 def _thinking(fields: Json) -> int:
-    return _largest(as_dict(fields.get("output_tokens_details")), "thinking_tokens", "reasoning_tokens")
+    details = fields.get("output_tokens_details")
+    return _largest(details, "thinking_tokens", "reasoning_tokens") if isinstance(details, dict) else 0
 
 
 def _langchain(fields: Json) -> Usage:
@@ -170,7 +167,7 @@ def _writes(fields: Json) -> int:
 def _share(fields: Json, keys: tuple[str, ...]) -> int:
     largest = _largest(fields, *keys)
     for name in _BY_LIFETIME:
-        if isinstance(fields.get(name), dict):
+        if name in fields and isinstance(fields[name], dict):
             largest = max(largest, _largest(fields[name], *keys))
     return largest
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import accumulate
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 
 from ctxscope_ingest.model import Block, Call
 from ctxscope_ingest.sizing.families import Family, family_of
@@ -24,6 +24,7 @@ _TIGHTEST, _LOOSEST = 0.08, 0.35
 _REFIT_EVERY = 250
 """With more than twice this many steps, the newest count only once there are this many of them. A fit that moved with
 every call would change old sizes all through a session that is being followed."""
+_CATEGORY = attrgetter("category")
 _NO_TIME = datetime.min.replace(tzinfo=UTC)
 _DESCRIPTION = re.compile(r'"description": ?"((?:[^"\\]|\\.)*+)"')
 
@@ -68,10 +69,13 @@ def recorded_output(call: Call) -> int | None:
     """The recorded size of the blocks that a call wrote, unless it is an early snapshot or too small to be true."""
     if not (call.usage and call.output_is_final and call.output):
         return None
-    size = call.usage.output
-    if not any(block.category == "thinking" for block in call.output):
-        size -= call.usage.reasoning or 0
-    visible = sum(block.counted for block in call.output if block.category != "thinking")
+    unlogged_reasoning, visible = call.usage.reasoning or 0, 0
+    for block in call.output:
+        if block.category == "thinking":
+            unlogged_reasoning = 0
+        else:
+            visible += block.counted
+    size = call.usage.output - unlogged_reasoning
     return size if size > visible / 2 else None
 
 
@@ -97,15 +101,18 @@ def _sample(step: UsageStep) -> tuple[float, int] | None:
     growth, blocks = after.usage.input - before.usage.input, step.added
     written = set(before.output)
     # Without thinking, a recorded output far above the text may be reasoning that is not sent back.
-    if any(block.category == "thinking" for block in written) and written.issubset(blocks):
+    if "thinking" in map(_CATEGORY, written) and written.issubset(blocks):
         output = recorded_output(before)
         if output is not None:
             growth, blocks = growth - output, [block for block in blocks if block not in written]
-    counted = sum(block.counted for block in blocks)
-    if counted < _MIN_TEXT or any(block.text is None for block in blocks):
+    counted, family = 0, family_of(after.model)
+    for block in blocks:
+        if block.text is None:
+            return None
+        counted, growth = counted + block.counted, growth - block.tokens - _framing(family, block)
+    if counted < _MIN_TEXT:
         return None
-    family = family_of(after.model)
-    ratio = (growth - sum(block.tokens + _framing(family, block) for block in blocks)) / counted
+    ratio = growth / counted
     return (ratio, min(counted, _MAX_WEIGHT)) if _LOWEST_SCALE <= ratio <= family.scale * _HIGHEST_RISE else None
 
 

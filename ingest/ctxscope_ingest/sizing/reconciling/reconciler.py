@@ -94,7 +94,9 @@ class UsageReconciler(Forkable):
             self._sized[block.id] = block
 
     def _reconcile(self, step: UsageStep, call: Call, recorded: int, estimator: SizeEstimator) -> None:
-        kept = keep_cached_reasoning(step, self._builder.sizes) + self._keep_reasoning(step, recorded, estimator)
+        kept = []
+        if step.removals:
+            kept = keep_cached_reasoning(step, self._builder.sizes) + self._keep_reasoning(step, recorded, estimator)
         leaving = self._leaving(step)
         arriving = [block for block in step.added if block not in leaving]
         if step.previous is None:
@@ -122,7 +124,8 @@ class UsageReconciler(Forkable):
         """Fits the new blocks to the recorded growth as far as is plausible, and returns the gap that is left."""
         if self._hints.maybe_unsent and growth >= 0 and not step.last_event("compaction"):
             empty_unsent([block for block in arriving if block in self._hints.maybe_unsent], total(arriving) - growth)
-        sent = [block for block in arriving if block.text is not None or block not in self._hints.maybe_unsent]
+        unsent = self._hints.maybe_unsent
+        sent = [block for block in arriving if block.text is not None or block not in unsent] if unsent else arriving
         new = NewBlocks(sent, self._by_text, estimator.tolerance)
         gap = new.absorb(growth - total(sent))
         if gap < 0 <= growth and step.kept_prefix and not step.last_event("compaction"):
@@ -140,14 +143,16 @@ class UsageReconciler(Forkable):
         return [] if is_noise else keep_reasoning(step, surplus, self._builder.sizes)
 
     def _carried(self, leaving: set[Block]) -> int:
-        return self._builder.size - sum(self._builder.sizes.get(block.id, 0) for block in leaving)
+        builder = self._builder
+        return builder.size - sum(builder.sizes.get(block.id, 0) for block in leaving) if leaving else builder.size
 
     def _leaving(self, step: UsageStep) -> set[Block]:
         removals = step.removals
         if not (removals or step.latest_events):
             return set()
         leaving = {removal.block for removal in removals}
-        leaving.update(unexplained for removal in removals for unexplained in self._unexplained_with(removal))
+        followed = (removal for removal in removals if removal.block in self._unexplained_after)
+        leaving.update(unexplained for removal in followed for unexplained in self._unexplained_with(removal))
         return leaving.union(self._unlogged) if step.last_event("compaction") else leaving
 
     def _unexplained_with(self, removal: Remove) -> list[Block]:
@@ -193,8 +198,9 @@ class UsageReconciler(Forkable):
             if type(entry) is Add:
                 builder.add(entry.block, entry.anchor)
             elif type(entry) is Remove:
-                for block in (entry.block, *self._unexplained_with(entry)):
-                    builder.remove(block, entry.event)
+                builder.remove(entry.block, entry.event)
+                if entry.block in self._unexplained_after:
+                    builder.remove_all(self._unexplained_with(entry), entry.event)
             elif type(entry) is Event:
                 builder.append_event(entry)
                 while entry.kind == "compaction" and self._unlogged:

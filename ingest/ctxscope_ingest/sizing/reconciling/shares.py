@@ -30,7 +30,9 @@ def total(blocks: Sequence[Block]) -> int:
 
 def spread(blocks: Sequence[Block], change: int) -> None:
     """Changes the blocks' total by `change`, in proportion to their sizes."""
-    if change:
+    if len(blocks) == 1:
+        blocks[0].tokens += change
+    elif change:
         sizes = apportion(total(blocks) + change, [block.tokens for block in blocks])
         for block, size in zip(blocks, sizes, strict=True):
             block.tokens = size
