@@ -22,6 +22,7 @@ def no_collections() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # or the next allocation would start a collection of all that was built
         gc.enable()
 
 

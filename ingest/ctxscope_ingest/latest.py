@@ -33,6 +33,7 @@ class _Layout:
     """The file is the conversation's, and not a sub-agent's."""
     is_call: Callable[[bytes], bool]
     compaction_mark: bytes
+    """It is in the opening of every line that compacts, and of few others."""
     is_compaction: Callable[[Json], bool]
     lasts: Callable[[bytes], bool]
     """Whether a line still matters after a compaction."""
@@ -48,7 +49,7 @@ def load_latest(path: PathLike, options: ReadOptions) -> Session:
     own = list(filter(layout.is_own, newest.documents)) if layout else []
     if layout is None or len(own) != 1 or meta_of(own[0]).get("history_base"):
         return loading.read([newest], options, catalogue)
-    if excerpt := _excerpt(list(own[0].file.lines()), layout):
+    if excerpt := _excerpt(own[0].file.lines(), layout):
         return loading.load(Upload(own[0].name, excerpt), options)
     return loading.read([loading.Candidate(newest.format, own)], options)
 
@@ -60,23 +61,30 @@ def _modified(document: Document) -> float:
         return 0
 
 
-def _excerpt(lines: list[bytes], layout: _Layout) -> bytes | None:
+def _excerpt(lines: Iterator[bytes], layout: _Layout) -> bytes | None:
     """The stretch before the last compaction stays, because that compaction may have kept some of it."""
-    compactions = _compactions_from_the_end(lines, layout)
-    last, cut = next(compactions, 0), next(compactions, 0)
-    start = next((at + 1 for at in range(cut) if layout.is_call(lines[at])), cut)
-    if sum(map(len, lines[start:cut])) <= _LEAST_SKIPPED or _goes_back(lines[cut:last], lines[last:]):
+    start = []
+    for line in lines:
+        start.append(line)
+        if layout.is_call(line):
+            break
+    between: list[bytes] = []
+    before: list[bytes] = []
+    last: list[bytes] = []
+    boundaries, size = [], 0
+    for line in lines:
+        if line.find(layout.compaction_mark, 0, _OPENING) >= 0:
+            boundaries.append(line)
+            if layout.is_compaction(_record(line)):
+                between += (each if layout.lasts(each) else b"\n" for each in before)
+                size += sum(map(len, before))
+                before, last = last, []
+        last.append(line)
+    if size <= _LEAST_SKIPPED or _goes_back(before, last):
         return None
-    if not _shows_long_window(lines[last:]) and _shows_long_window(lines[: cut + 1]):
+    if _shows_long_window(boundaries) and not _shows_long_window(last):
         return None
-    between = (line if layout.lasts(line) else b"\n" for line in lines[start:cut])
-    return b"".join([*lines[:start], *between, *lines[cut:]])
-
-
-def _compactions_from_the_end(lines: list[bytes], layout: _Layout) -> Iterator[int]:
-    for at in reversed(range(len(lines))):
-        if layout.compaction_mark in lines[at] and layout.is_compaction(_record(lines[at])):
-            yield at
+    return b"".join([*start, *between, *before, *last])
 
 
 def _shows_long_window(lines: list[bytes]) -> bool:
@@ -87,7 +95,7 @@ def _shows_long_window(lines: list[bytes]) -> bool:
 
 def _goes_back(before: list[bytes], after: list[bytes]) -> bool:
     """Whether Claude Code has rewound to a line that would be left out."""
-    known = {uuid for line in (*before, *after) for uuid in _UUID.findall(line)}
+    known = set(_UUID.findall(b"".join([*before, *after])))
     return any((parent := _PARENT.search(line, 0, _OPENING)) and parent[1] not in known for line in after)
 
 
@@ -95,8 +103,8 @@ def _record(line: bytes) -> Json:
     return as_dict(decoded(line.decode(errors="replace")))
 
 
-_CLAUDE_LASTING = re.compile(rb'"(?:prompt_snapshot|queued_command|local_command|identity|AskUserQuestion)"')
-_CLAUDE_ANSWER = re.compile(rb"\"(?:User has answered|The user doesn't want to proceed)")
+_CLAUDE_LASTING = re.compile(rb'"(?:prompt_snapshot|queued_command|local_command|identity)"')
+_CLAUDE_PROGRESS = re.compile(rb'"type": ?"progress"')
 
 
 def _is_claude_codes_call(line: bytes) -> bool:
@@ -107,11 +115,13 @@ def _is_claude_codes_call(line: bytes) -> bool:
 
 def _lasts_in_claude_code(line: bytes) -> bool:
     opening = line[:_OPENING]
+    if b'"progress"' in opening and _CLAUDE_PROGRESS.search(opening):
+        return False
     if b'"tool_use_id"' in opening or b'"tool_result"' in opening:
-        return bool(_CLAUDE_ANSWER.search(opening))
-    if b'"user"' not in opening:
-        return bool(_CLAUDE_LASTING.search(opening))
-    return b'"progress"' not in opening and b'"isCompactSummary"' not in line
+        return b"User has answered" in opening or b"The user doesn't want to proceed" in opening
+    if b'"user"' in opening:
+        return b'"isCompactSummary"' not in line
+    return b'"AskUserQuestion"' in opening if b'"assistant"' in opening else bool(_CLAUDE_LASTING.search(opening))
 
 
 _CODEX_LASTING = re.compile(rb'"role": ?"user"|"(?:turn_context|thread_settings_applied|thread_rolled_back)"')
@@ -120,14 +130,14 @@ _LAYOUTS = {
     "claude-code": _Layout(
         lambda document: not is_agent_file(document),
         _is_claude_codes_call,
-        b'"compact_boundary"',
+        b'compact_boundary"',
         lambda record: record.get("subtype") == "compact_boundary" and not as_flag(record.get("isSidechain")),
         _lasts_in_claude_code,
     ),
     "codex": _Layout(
         lambda document: not parent_id(document),
         lambda line: b'"last_token_usage"' in line,
-        b'"replacement_history"',
+        b'"compacted"',
         lambda record: record.get("type") == "compacted" and bool(dig(record, "payload", "replacement_history")),
         lambda line: bool(_CODEX_LASTING.search(line, 0, _OPENING)) and b'"compacted"' not in line[:_OPENING],
     ),

@@ -1,9 +1,7 @@
 import base64
-import gzip
 import hashlib
 import random
 import sys
-from importlib.resources import files
 
 import pytest
 
@@ -25,11 +23,10 @@ PUBLISHED_BY_TIKTOKEN = {
 def test_the_packaged_vocabulary_and_pattern_are_tiktokens(name, monkeypatch):
     from tiktoken_ext import openai_public
 
-    packed = (files("ctxscope_ingest.sizing") / "vocab" / f"{name}.tiktoken.gz").read_bytes()
-    assert hashlib.sha256(gzip.decompress(packed)).hexdigest() == PUBLISHED_BY_TIKTOKEN[name]
-    for line in gzip.decompress(packed).splitlines()[::997]:
-        token, rank = line.split()
-        assert tokens.encoding(name).encode_single_token(base64.b64decode(token)) == int(rank)
+    loaded = tokens.encoding(name)
+    numbered = enumerate(loaded.decode_tokens_bytes(range(loaded.n_vocab)))
+    published = b"".join(b"%b %d\n" % (base64.b64encode(token), rank) for rank, token in numbered)
+    assert hashlib.sha256(published).hexdigest() == PUBLISHED_BY_TIKTOKEN[name]
     monkeypatch.setattr(openai_public, "load_tiktoken_bpe", lambda *args, **kwargs: {})
     assert tokens.published_pattern(name) == getattr(openai_public, name)()["pat_str"]
 

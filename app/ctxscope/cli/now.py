@@ -1,9 +1,12 @@
 """`ctxscope now`"""
 
+from contextlib import nullcontext
+
 import click
 
 from ctxscope.cli import status_line
 from ctxscope.cli.options import Reader, json_option, reading_options
+from ctxscope.collector import no_collections
 from ctxscope_ingest.errors import CtxscopeError
 
 
@@ -43,6 +46,7 @@ def command(reader: Reader, path: str | None, watch: bool, is_status_line: bool,
     if is_status_line:
         status_line.show(path, reader)
         return
-    from ctxscope.cli import now_output  # a status line from the cache needs none of it
+    with nullcontext() if watch else no_collections():
+        from ctxscope.cli import now_output  # a status line from the cache needs none of it
 
-    (now_output.watch if watch else now_output.show)(path, reader, as_json)
+        (now_output.watch if watch else now_output.show)(path, reader, as_json)

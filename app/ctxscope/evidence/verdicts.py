@@ -1,15 +1,20 @@
 """Puts each instruction to the summaries that replace it. One that quotes or paraphrases it then holds a copy."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
 from ctxscope.evidence.facts import Fact, FactLine, is_digest
 from ctxscope.evidence.fates import WORST_FIRST
-from ctxscope.evidence.index import Index
 from ctxscope.evidence.restating import Restatement, SummaryPassages
 from ctxscope.instructions import sentences_of
 from ctxscope_ingest.model import Thread
+
+if TYPE_CHECKING:
+    from ctxscope.evidence.index import Index
 
 Overrulings = Mapping[tuple[str, str], Restatement]
 """By an instruction's text and a summary's, the verdict to give in place of our own."""

@@ -6,10 +6,13 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ctxscope.evidence.facts import FactLine, Status
-from ctxscope.evidence.index import Index
 from ctxscope_ingest.model import Block, Event, Span, Thread
+
+if TYPE_CHECKING:
+    from ctxscope.evidence.index import Index
 
 _FEW_HOLDERS = 16
 

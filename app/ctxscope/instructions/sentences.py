@@ -51,6 +51,7 @@ _UNSPACED_ASSENT = re.compile(
     r"|進め|して|て|を|で|それ|これ|では|じゃあ|ください|下さい|です|しました|大丈夫|いい|よ|ね|どうぞ|好的?|是的|继续|谢谢|네|예|계속|[\W\d])+"
 )
 _RULE = re.compile(
+    r"(?![a-z](?<=[a-z]{2}))(?:"  # nothing below begins inside a word, and ruling that out first is quicker
     # These open a rule only at the start of a clause: "never push", but not "it never ends".
     r"(?:^|[,;:—(]\s*|\s-\s|\b(?:please|and|but|also|so|just|you|we|let's|should|that)\s+)[*_]*"
     r"(?:always|never|don'?t(?!\s+(?:know|think|understand|see|get|have|need)\b)|do\s+not|avoid|only|prefer|remember"
@@ -59,7 +60,7 @@ _RULE = re.compile(
     r"|under\s+no|forbidden|not\s+allowed|off[- ]limits|at\s+all\s+times|for\s+the\s+rest\s+of|(?:one|a|the)\s+rule)\b"
     r"|^(?:no\s|(?:important|rule)\b|(?:when|before|after|if)\s+you\b|\w+\s+(?:every|all\s+your)\b)"
     r"|ないで|ないこと|ないように|ては(?:いけ|なら|だめ|ダメ)|禁止|厳禁|必ず|絶対|常に|毎回|今後|以降|ようにして|すること|ルール|べき"
-    r"|不要|不得|必须|始终|永远|总是|마세요|말아|항상|반드시|절대",
+    r"|不要|不得|必须|始终|永远|总是|마세요|말아|항상|반드시|절대)",
     re.IGNORECASE,
 )
 _ONE_WORD = re.compile(r"\w[\w./+#-]{1,40}")
@@ -108,7 +109,8 @@ def _paragraphs(text: str) -> Iterator[str]:
 
 
 def _is_pasted(content: str, line: str) -> bool:
-    prose = _FILE_MENTION.sub("x", _INLINE_CODE.sub("x", content))
+    prose = _INLINE_CODE.sub("x", content)
+    prose = _FILE_MENTION.sub("x", prose) if "@" in prose else prose
     has_many_signs = len(_SIGNS.findall(prose)) > max(_MOST_SIGNS * len(prose), 2)
     opens_like_output = _PASTED.match(line) and not (_OWN_OPENING.match(line) or _FILE_MENTION.match(line))
     if opens_like_output or has_many_signs or _CODE_LINE.search(prose):

@@ -3,7 +3,6 @@
 from ctxscope_ingest.formats import (
     atif,
     chat,
-    claude_code,
     cline,
     codex,
     copilot_cli,
@@ -21,6 +20,7 @@ from ctxscope_ingest.formats import (
     vercel_ai,
 )
 from ctxscope_ingest.formats.base import Format
+from ctxscope_ingest.formats.claude_code import reader as claude_code
 from ctxscope_ingest.formats.session_file import reader as native
 from ctxscope_ingest.formats.traces import langfuse, otel
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import binascii
 import gzip
 import itertools
 import json
@@ -21,6 +20,7 @@ DEFAULT_TOKENIZER = TOKENIZERS[0]
 _FOLDER = Path(__file__).with_name("vocab")
 # tiktoken's regex overflows its stack on a long run of spaces. A cut costs about one token.
 _SLICE = 100_000
+_BETWEEN = b"\xfe\xff"
 _LOOKING_AHEAD = r"|\s+(?!\S)"
 
 
@@ -36,7 +36,9 @@ def count(text: str, tokenizer: str = DEFAULT_TOKENIZER) -> int:
 def encoding(name: str = DEFAULT_TOKENIZER) -> tiktoken.Encoding:
     # In brackets, the plain alternatives match the same text, and are tried in one pass instead of one after another.
     plain, ahead, rest = published_pattern(name).partition(_LOOKING_AHEAD)
-    return with_pattern(name, f"(?:{plain}){ahead}{rest}")
+    made = with_pattern(name, f"(?:{plain}){ahead}{rest}")
+    vars(made)["itself"] = made  # in a cycle, it is not freed token by token while a command is trying to exit
+    return made
 
 
 def published_pattern(name: str) -> str:
@@ -49,8 +51,7 @@ def published_pattern(name: str) -> str:
 def with_pattern(name: str, pattern: str) -> tiktoken.Encoding:
     import tiktoken
 
-    fields = gzip.decompress((_FOLDER / f"{name}.tiktoken.gz").read_bytes()).split()
-    ranks = dict(zip(map(binascii.a2b_base64, fields[::2]), itertools.count()))  # each line is a token and its number
+    ranks = dict(zip(gzip.decompress((_FOLDER / f"{name}.tokens.gz").read_bytes()).split(_BETWEEN), itertools.count()))
     made = tiktoken.Encoding(name, pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
     ranks.clear()  # tiktoken counts with its own copy, and would keep these 25 MiB only to pickle them
     return made

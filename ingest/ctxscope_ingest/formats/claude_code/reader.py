@@ -9,9 +9,10 @@ from pathlib import PureWindowsPath
 
 from ctxscope_ingest.files.documents import Document
 from ctxscope_ingest.files.resuming import resume
+from ctxscope_ingest.formats.base import Format
 from ctxscope_ingest.formats.claude_code.following import write_what_is_new
 from ctxscope_ingest.formats.claude_code.forks import inherit, split_live_branches
-from ctxscope_ingest.formats.claude_code.layout import stem
+from ctxscope_ingest.formats.claude_code.layout import companions, detect, session_key, stem
 from ctxscope_ingest.formats.claude_code.lines import Log, Response, TextPart, ToolCall
 from ctxscope_ingest.formats.claude_code.progress import progress_logs
 from ctxscope_ingest.formats.claude_code.responses import rename_shared_ids
@@ -219,3 +220,6 @@ def _describe(scan: ScannedFile, draft: SessionDraft) -> None:
         session.title = draft.shared(scan.title) or None
         session.project = draft.shared(PureWindowsPath(scan.folder).name) or None
         session.agent_version = draft.shared(scan.version) or None
+
+
+FORMAT = Format("claude-code", detect, read, session_key, companions)
