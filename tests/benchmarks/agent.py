@@ -20,6 +20,8 @@ class Agent:
         self.log = Transcript(self.uuid())
         self.cached, self.window = 0, _STARTUP
         self.files = deque(maxlen=8)
+        self.prompts = deque(maxlen=4)
+        """A summary quotes the latest ones and loses the rest, much as real summaries do."""
 
     @property
     def is_full(self):
@@ -43,11 +45,15 @@ class Agent:
         self.cached, self.window = self.window, self.window + written
         return line
 
+    def prompt(self, text):
+        self.prompts.append(text)
+        self.log.user(self.sent(text), uuid=self.uuid())
+
     def compact(self):
         metadata = {"trigger": "auto", "preTokens": self.window}
         self.log.line("system", uuid=self.uuid(), parent=None, subtype="compact_boundary", compactMetadata=metadata)
         self.cached = self.window = _STARTUP
-        summary = "\n".join([self.texts.prose(1_200), *(path for path, _ in self.files)])
+        summary = "\n".join([self.texts.retelling(1_000), *self.prompts, *(path for path, _ in self.files)])
         self.log.user(self.sent(summary), uuid=self.uuid(), isCompactSummary=True)
         self.files.clear()
 
@@ -73,7 +79,7 @@ class SteadyAgent(Agent):
         if self.is_full:
             self.compact()
         if number % _CALLS_PER_TURN == 0:
-            self.log.user(self.sent(self.texts.prose(50)), uuid=self.uuid())
+            self.prompt(self.texts.prose(50))
         if number % _CALLS_PER_TURN == _CALLS_PER_TURN - 1:
             self.reply(self.texts.prose(120))
         elif self.files:

@@ -3,7 +3,6 @@
 import gc
 import shutil
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -14,8 +13,8 @@ from ctxscope.workspace.following import follower_of, take_up
 from ctxscope_ingest.loading import find_sessions
 from ctxscope_ingest.options import ReadOptions
 from ctxscope_ingest.session_files import SessionFiles
-from tests.benchmarks.inputs import SHAPES
-from tests.benchmarks.measuring import Figure
+from tests.benchmarks.inputs import LIFELIKE, SHAPES
+from tests.benchmarks.measuring import Figure, cpu_clock
 
 _NEW_CALLS = 9
 _MOST = 0.03
@@ -23,13 +22,15 @@ _MOST = 0.03
 
 def figures(inputs):
     ctxscope.load("sample:coding")
-    for shape in SHAPES:
+    for shape in (*SHAPES, LIFELIKE):
         with tempfile.TemporaryDirectory() as folder:
-            yield from _against_loading(shape.name, Path(shutil.copy(inputs.transcript(5_000, shape), folder)))
+            yield from _against_loading(
+                shape, Path(shutil.copy(inputs.transcript(shape.calls_in_100_mb, shape), folder))
+            )
 
 
-def _against_loading(name, path):
-    new_calls, options = _cut_last_calls(path), ReadOptions()
+def _against_loading(shape, path):
+    name, new_calls, options = shape.name, _cut_last_calls(path), ReadOptions()
     catalogue = find_sessions(path)
     files = SessionFiles(catalogue.sessions[0], catalogue)
     follower = follower_of(files, [path], options)
@@ -40,7 +41,7 @@ def _against_loading(name, path):
         with path.open("ab") as file:
             file.write(lines)
         times.append(_cpu_seconds(lambda: follower.has_changed() and take_up(workspace, follower, keep=True))[0])
-    assert len(workspace.whole.session.main.calls) == 5_000
+    assert len(workspace.whole.session.main.calls) == shape.calls_in_100_mb
     detail = f"{median(times):.2f} s, at most {max(times):.2f} s; loading {loading:.2f} s"
     yield Figure(f"{name}: one new call / the load", median(times) / loading, detail, _MOST)
     yield Figure(f"{name}: finding that nothing changed", _cpu_seconds(follower.has_changed)[0] * 1000, unit="ms")
@@ -57,6 +58,6 @@ def _cut_last_calls(path):
 
 def _cpu_seconds(function):
     gc.collect()
-    start = time.process_time()
+    start = cpu_clock()
     result = function()
-    return time.process_time() - start, result
+    return cpu_clock() - start, result

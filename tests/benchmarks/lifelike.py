@@ -34,7 +34,7 @@ class LifelikeAgent(Agent):
         backups = {path: {"backupFileName": self.texts.hex(16), "version": 1} for path, _ in self.files}
         snapshot = {"messageId": self.uuid(), "trackedFileBackups": backups}
         self.log.records.append({"type": "file-history-snapshot", "messageId": self.uuid(), "snapshot": snapshot})
-        self.log.user(self.sent(self._prose(16, 130)), uuid=self.uuid())
+        self.prompt(self._prose(16, 130))
 
     def _read(self):
         path, lines = self.texts.path(), self.texts.code(self._size(62, 105))

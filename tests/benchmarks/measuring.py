@@ -3,11 +3,15 @@
 import gc
 import json
 import os
+import resource
 import subprocess
 import sys
 import time
 import tracemalloc
+from contextlib import suppress
 from dataclasses import dataclass
+
+import psutil
 
 CTXSCOPE = (sys.executable, "-m", "ctxscope")
 
@@ -73,11 +77,29 @@ def fastest(*trials, rounds=3):
     return [min(column) for column in zip(*results, strict=True)]
 
 
+def cpu_clock():
+    """The seconds of this process and of its children that have ended, since one of them counts a large file."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
 def cpu_seconds(function, *arguments):
     gc.collect()
-    start = time.process_time()
+    start = cpu_clock()
     function(*arguments)
-    return time.process_time() - start
+    return cpu_clock() - start
+
+
+def mebibytes_of_all(*command):
+    """The sum of the peaks of a command and of every process that it starts. `Run` has only the largest."""
+    peaks = {}
+    with psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                for each in (process, *process.children(recursive=True)):
+                    peaks[each.pid] = max(peaks.get(each.pid, 0), each.memory_info().rss)
+            time.sleep(0.005)
+    return sum(peaks.values()) / 2**20
 
 
 def entries(run):

@@ -9,8 +9,8 @@ _VISITS = (
     ("What if", "", ".st-key-first-look, .st-key-what-if"),
     ("What if", "?s=clear", ".st-key-first-look, .st-key-what-if"),
     ("Compaction", "", ".st-key-compaction"),
-    ("Evidence", "", ".st-key-lifelines"),
-    ("Report", "", ".st-key-card"),
+    ("Evidence", "", ".st-key-first-look, .st-key-lifelines"),
+    ("Report", "", ".st-key-first-look, .st-key-card"),
 )
 """The page, the query of the link, and where its main chart is. The headline comes before the chart on each."""
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tests.benchmarks import floor
 from tests.benchmarks.inputs import LIFELIKE, SHAPES
-from tests.benchmarks.measuring import CTXSCOPE, Figure, Run, fastest, run
+from tests.benchmarks.measuring import CTXSCOPE, Figure, Run, fastest, mebibytes_of_all, run
 
 
 def figures(inputs):
@@ -19,7 +19,8 @@ def figures(inputs):
         )
         megabytes = path.stat().st_size / 1e6
         yield Figure(f"{name}, {megabytes:.0f} MB: time / floor", ours.seconds / least.seconds, f"floor {least}", 1)
-        yield Figure(f"{name}: memory", ours.mebibytes, f"analyze {ours}", 250, unit="MiB")
+        memory = mebibytes_of_all(*CTXSCOPE, "analyze", path)
+        yield Figure(f"{name}: memory of both processes", memory, f"analyze {ours}", 250, unit="MiB")
         for peer, measure in (("agentsview", _agentsview), ("ccusage", _ccusage)):
             if shutil.which(peer):
                 (theirs,) = fastest(partial(_in_scratch_home, measure, path), rounds=2)

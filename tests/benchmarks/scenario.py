@@ -1,14 +1,13 @@
 """One scenario with its cost and misses at 5,000 calls, for each entry of its log."""
 
 import json
-import time
 from statistics import median
 
 import ctxscope
 from ctxscope.analysis.run import Run
 from ctxscope.replay import STRATEGIES
 from tests.benchmarks.inputs import LIFELIKE, SHAPES
-from tests.benchmarks.measuring import Figure, cpu_seconds, entries
+from tests.benchmarks.measuring import Figure, cpu_clock, cpu_seconds, entries
 
 _USUAL_LINES, _MOST_LINES = 1, 2
 """What an entry may cost under the median strategy and under the slowest, in lines that `json` parses in that time."""
@@ -25,9 +24,9 @@ def figures(inputs):
 
 def _for_each_entry(name, path, replies):
     """The first use of a strategy that makes excerpts also counts and searches them, which goes by the text's size."""
-    start = time.process_time()
+    start = cpu_clock()
     run = Run(ctxscope.load(path))
-    loading = time.process_time() - start
+    loading = cpu_clock() - start
     indexing = cpu_seconds(_scenario, run, run.suggestions.strategy("cache"))
     yield Figure(f"{name}: indexing, once / loading", indexing / loading, f"{indexing:.2f} s against {loading:.2f} s")
     for each in _MAKING_TEXT:

@@ -12,6 +12,10 @@ _WORDS = (
 WORDS = _WORDS.split()
 _LINKS = ("the", "a", "of", "to", "and", "in", "is", "that", "for", "with", "before", "when", "each", "not", "so")
 _PROSE = [*WORDS, *_LINKS * 5]
+_RETELLING = (  # noqa: SIM905
+    "agent asked began built changed checked decided explained failed finished fixed found kept later looked moved "
+    "needed noted opened passed planned ran remains removed renamed reviewed showed started tested then tried wrote"
+).split()
 _NAMES = [f"{first}_{second}" for first in WORDS for second in WORDS]
 _CODE = (
     "def {0}(self, {1}, {2}=None):",
@@ -29,6 +33,11 @@ _CODE = (
 class Texts(random.Random):
     def prose(self, words):
         return " ".join(self.choices(_PROSE, k=words)).capitalize() + "."
+
+    def retelling(self, words):
+        """It shares no words with the prompts, or it would restate every one of them by chance."""
+        sentences = (self.choices([*_RETELLING, *_LINKS], k=20) for _ in range(words // 20))
+        return " ".join(" ".join(sentence).capitalize() + "." for sentence in sentences)
 
     def code(self, lines):
         names = iter(self.choices(_NAMES, k=3 * lines))

@@ -1,8 +1,8 @@
-"""One thread of a session as a session of its own."""
+"""A part of a session as a session of its own: one thread, or the first calls."""
 
 from dataclasses import replace
 
-from ctxscope_ingest.model import Session
+from ctxscope_ingest.model import Add, Call, Session
 
 
 def focus(session: Session, thread_id: str | None) -> Session:
@@ -20,3 +20,15 @@ def focus(session: Session, thread_id: str | None) -> Session:
     if recording and any(thread.id == root.id for thread in recording.threads):
         recording = focus(recording, root.id)
     return replace(session, threads=list(threads.values()), recording=recording)
+
+
+def beginning(recording: Session, characters: int) -> Session:
+    """The first thread as it stood at the call by which this much text had entered it, without its sub-agents."""
+    log, left = [], characters
+    for entry in recording.main.log:
+        log.append(entry)
+        if type(entry) is Add:
+            left -= len(entry.block.text or "")
+        elif type(entry) is Call and left <= 0:
+            break
+    return replace(recording, threads=[replace(recording.main, log=log)])

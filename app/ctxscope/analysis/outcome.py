@@ -43,12 +43,11 @@ class Effect:
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """Each figure is worked out when it is first asked for, and covers every thread unless it says otherwise."""
+class UncheckedOutcome:
+    """The figures that need no evidence. Each is worked out on first use, and by default covers every thread."""
 
     replay: Run
     """The recording itself if the scenario is empty."""
-    trace: Trace
 
     @property
     def recording(self) -> Run:
@@ -87,6 +86,11 @@ class Outcome:
     @property
     def bill(self) -> Bill:
         return self.replay.bill
+
+
+@dataclass(frozen=True)
+class Outcome(UncheckedOutcome):
+    trace: Trace
 
     @cached_property
     def saving(self) -> Saving | None:

@@ -44,8 +44,11 @@ class DrawnRun:
     run: Run
     pins: list[Trail]
     noun: str = "Pin"
-    refetch_usd: float = 0.0
-    """It is added to the price in the heading, which then agrees with the percentage that is stated for the run."""
+    refetch_usd: float | None = 0.0
+    """It is added to the price in the heading, which then agrees with the percentage that is stated for the run.
+
+    While it is None, the heading has no price.
+    """
 
     @property
     def session(self) -> Session:
@@ -74,7 +77,9 @@ class DrawnRun:
     def side(self, palette: Palette) -> Side:
         cost, tokens = self.run.bill.total_usd, labels.short(self.session.cumulative_all)
         # The axis names the unit, for which a narrow window has no room beside a price.
-        detail = f"{tokens} tokens" if cost is None else f"{tokens}, {labels.dollars(cost + self.refetch_usd)}"
+        detail = f"{tokens} tokens"
+        if cost is not None and self.refetch_usd is not None:
+            detail = f"{tokens}, {labels.dollars(cost + self.refetch_usd)}"
         marks = [self._mark(name, pin, palette) for name, pin in self.drawn_pins.items()]
         return Side(self.session.main, self.heading, detail, marks)
 
@@ -101,7 +106,7 @@ def unchecked_figure(replay: Run, palette: Palette, *, height: int, width: int) 
     """The same stacks with nothing that needs the evidence, which is slow to find."""
     runs = [DrawnRun("As recorded", replay.recording, [])]
     if is_replay := replay is not replay.recording:
-        runs.append(DrawnRun("Simulated", replay, []))
+        runs.append(DrawnRun("Simulated", replay, [], refetch_usd=None))
     return _before_and_after(runs, "Losses and re-fetches are not counted yet" * is_replay, palette, height, width)
 
 

@@ -5,7 +5,6 @@ import re
 from dataclasses import replace
 from functools import cache
 
-from ctxscope.analysis.outcome import Outcome
 from ctxscope.analysis.run import Run
 from ctxscope.evidence import Trail
 from ctxscope.privacy.secrets import MASK, mask_secrets
@@ -45,13 +44,11 @@ def masked_specs(specs: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(reworded(parse_spec(spec), lambda _, text: mask_secrets(text)).spec for spec in specs)
 
 
-def with_masked_scenario(outcome: Outcome, workspace: Workspace) -> Outcome:
-    specs = masked_specs(outcome.specs)
-    if specs == outcome.specs:
-        return outcome
-    session = outcome.replay.session
-    replay = Run(replace(session, scenario=specs, remarks=tuple(map(mask_secrets, session.remarks))), outcome.recording)
-    return Outcome(replay, workspace.trace(replay))
+def with_masked_scenario(replay: Run) -> Run:
+    session = replay.session
+    if (specs := masked_specs(session.scenario)) == session.scenario:
+        return replay
+    return Run(replace(session, scenario=specs, remarks=tuple(map(mask_secrets, session.remarks))), replay.recording)
 
 
 class TrailMasker:

@@ -24,7 +24,7 @@ from ctxscope.report.canvas import (
     width_of,
 )
 from ctxscope.report.conversations import conversations_figure
-from ctxscope.report.review import Review
+from ctxscope.report.review import FirstReview
 from ctxscope.text import evidence as evidence_words
 from ctxscope.text import labels
 from ctxscope.text.decision import Decision
@@ -42,7 +42,7 @@ _Entry = tuple[str, str, str]
 """Of the legend: a glyph, its colour and a name."""
 
 
-def card_figure(review: Review, palette: Palette) -> go.Figure:
+def card_figure(review: FirstReview, palette: Palette) -> go.Figure:
     palette = replace(palette, room=1)  # the card has one size on every screen
     bottom = _LEGEND_HEIGHT + (_STRIP_HEIGHT if review.featured else 0)
     draw = _draw_conversations if review.has_several else _draw_windows
@@ -57,7 +57,7 @@ def card_figure(review: Review, palette: Palette) -> go.Figure:
     return figure
 
 
-def _draw_conversations(review: Review, palette: Palette, bottom: int) -> tuple[go.Figure, list[_Entry]]:
+def _draw_conversations(review: FirstReview, palette: Palette, bottom: int) -> tuple[go.Figure, list[_Entry]]:
     """The key figures cover every conversation, so the chart must too."""
     frame = {"height": HEIGHT, "width": WIDTH, "top": _BODY_TOP - 50, "bottom": bottom + _AXIS_HEIGHT}
     recording, replay = review.recording, review.outcome.replay
@@ -66,7 +66,7 @@ def _draw_conversations(review: Review, palette: Palette, bottom: int) -> tuple[
     return figure, [("■", bars.marker.color, bars.name) for bars in figure.data]
 
 
-def _draw_windows(review: Review, palette: Palette, bottom: int) -> tuple[go.Figure, list[_Entry]]:
+def _draw_windows(review: FirstReview, palette: Palette, bottom: int) -> tuple[go.Figure, list[_Entry]]:
     runs, window = _runs(review), review.recording.limit()
     figure = side_by_side(
         [_side(run, palette) for run in runs],
@@ -96,12 +96,12 @@ def _make_a_card(figure: go.Figure) -> None:
     figure.update_xaxes(title_standoff=2).update_yaxes(ticklabelstandoff=8, title_standoff=4)
 
 
-def _runs(review: Review) -> list[DrawnRun]:
+def _runs(review: FirstReview) -> list[DrawnRun]:
     before, after = ([trail] for trail in review.featured) if review.featured else ([], [])
     noun = "Pin" if any(trail.pinned for trail in after) else "Evidence"
     runs = [
         DrawnRun("As recorded", review.recording, before, noun),
-        DrawnRun("Simulated", review.outcome.replay, after, noun, review.outcome.trace.refetches.usd or 0),
+        DrawnRun("Simulated", review.outcome.replay, after, noun, review.refetch_usd),
     ]
     return runs if review.outcome.specs else runs[:1]
 
@@ -116,7 +116,7 @@ def _side(run: DrawnRun, palette: Palette) -> Side:
     return replace(side, marks=marks, detail="")
 
 
-def _footnote(review: Review) -> str:
+def _footnote(review: FirstReview) -> str:
     """The HTML and Markdown reports have the rest."""
     session, bill, specs = review.recording.session, review.recording.bill, review.outcome.specs
     assumed, basis = session.overrides.model, basis_of(session, session.main)
@@ -189,7 +189,7 @@ def _draw_legend(canvas: Canvas, entries: Sequence[_Entry], top: float) -> None:
     canvas.text(line, EDGE, top, 12, canvas.palette.text)
 
 
-def _draw_evidence(canvas: Canvas, review: Review, trail: Trail, top: float) -> None:
+def _draw_evidence(canvas: Canvas, review: FirstReview, trail: Trail, top: float) -> None:
     palette, colour = canvas.palette, status_colour(trail.status, canvas.palette)
     height, left = _STRIP_HEIGHT - 8, EDGE + 112
     room = WIDTH - EDGE - left - 8

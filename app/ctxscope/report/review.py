@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from ctxscope.analysis.outcome import Outcome
+from ctxscope.analysis.outcome import Outcome, UncheckedOutcome
 from ctxscope.analysis.run import Run
 from ctxscope.analysis.summary import summarise
 from ctxscope.evidence import Trail
@@ -22,16 +22,15 @@ _UNCHECKED = KeyFigure("Evidence", "Cannot be checked", note="the session has no
 _VERDICT_TONES: dict[str, Tone] = {"kept": "good", "lost": "bad", "unknown": "caution"}
 
 
-class Review:
-    """Everything that the card and the exports are made from, for the scenario that is switched on."""
+class FirstReview:
+    """What a card can show while the evidence is being checked. Whatever depends on that is left open."""
 
     def __init__(self, workspace: Workspace, own_title: str = "") -> None:
         """A share-safe workspace gives a share-safe review. In any other, likely secrets are masked."""
         self.own_title, self.is_share_safe = own_title, workspace.is_share_safe
         self.workspace = workspace if self.is_share_safe else with_masked_names(workspace)
-        self.outcome = with_masked_scenario(self.workspace.evaluate(workspace.specs), self.workspace)
-        self.recording, self.recorded = self.outcome.recording, self.workspace.evaluate(())
-        self.masker = TrailMasker()
+        self.outcome = UncheckedOutcome(with_masked_scenario(self.workspace.replay(workspace.specs)))
+        self.recording = self.outcome.recording
         self.has_several = len(scope.conversations(self.recording.session)) > 1
         """Conversations. The card's chart and all its figures then cover every one of them."""
 
@@ -42,10 +41,58 @@ class Review:
     @property
     def stated_result(self) -> str:
         """It holds no transcript text."""
-        if not self.outcome.specs and self.has_several:
-            return _several_headline(self.recording)
+        if self.outcome.specs:
+            return words.unchecked_headline(self.outcome.replay)
+        return _several_headline(self.recording) if self.has_several else headline(self.recording).removesuffix(".")
+
+    @property
+    def subtitle(self) -> str:
+        summary, session = summarise(self.recording), self.recording.session
+        name = labels.shorten(session.title or session.name, 60)
+        parts = [
+            None if name == "session" else name,
+            scope.of_totals(session) or None,
+            labels.plural(sum(len(thread.calls) for thread in scope.conversations(session)) or summary.calls, "call"),
+            summary.subagents and labels.plural(summary.subagents, "sub-agent"),
+            self.outcome.specs and "replayed with " + " + ".join(self.outcome.specs),
+        ]
+        return " · ".join(part for part in parts if isinstance(part, str))
+
+    @cached_property
+    def decision(self) -> Decision:
+        doing = "Checking what it would lose…" if self.outcome.specs else "Trying other settings, to recommend one…"
+        return Decision("Not finished yet.", doing, "caution")
+
+    @cached_property
+    def featured(self) -> tuple[Trail, Trail] | None:
+        return None
+
+    @property
+    def refetch_usd(self) -> float | None:
+        """None while it is not known."""
+        return None
+
+    @property
+    def key_figures(self) -> list[KeyFigure]:
         if not self.outcome.specs:
-            return headline(self.recording).removesuffix(".")
+            return [*_totals(self.outcome), _still_open("Facts")]
+        return [*_changes(self.outcome), _still_open("Cost"), _still_open("Facts and instructions")]
+
+
+class Review(FirstReview):
+    """Everything that the card and the exports are made from, for the scenario that is switched on."""
+
+    outcome: Outcome
+
+    def __init__(self, workspace: Workspace, own_title: str = "") -> None:
+        super().__init__(workspace, own_title)
+        self.outcome = Outcome(self.outcome.replay, self.workspace.trace(self.outcome.replay))
+        self.recorded, self.masker = self.workspace.evaluate(()), TrailMasker()
+
+    @property
+    def stated_result(self) -> str:
+        if not self.outcome.specs:
+            return super().stated_result
         first, *others = dict.fromkeys(strategy.label for strategy in parse_scenario(self.outcome.specs))
         names = " + ".join([first, *map(str.lower, others)]) if len(others) < 2 else f"{len(others) + 1} strategies"
         effect = self.outcome.effect
@@ -60,19 +107,6 @@ class Review:
         if self.outcome.specs:
             return on_scenario(self.outcome, self.workspace.choices.calls_per_compaction)
         return on_recommended(self.workspace.recommend())
-
-    @property
-    def subtitle(self) -> str:
-        summary, session = summarise(self.recording), self.recording.session
-        name = labels.shorten(session.title or session.name, 60)
-        parts = [
-            None if name == "session" else name,
-            scope.of_totals(session) or None,
-            labels.plural(sum(len(thread.calls) for thread in scope.conversations(session)) or summary.calls, "call"),
-            summary.subagents and labels.plural(summary.subagents, "sub-agent"),
-            self.outcome.specs and "replayed with " + " + ".join(self.outcome.specs),
-        ]
-        return " · ".join(part for part in parts if isinstance(part, str))
 
     @property
     def caveats(self) -> list[str]:
@@ -99,7 +133,17 @@ class Review:
 
     @property
     def key_figures(self) -> list[KeyFigure]:
-        return _changes(self.recorded, self.outcome) if self.outcome.specs else _totals(self.outcome)
+        if not self.outcome.specs:
+            return [*_totals(self.outcome), _recorded_evidence(self.outcome)]
+        return [*_changes(self.outcome), _cost_change(self.outcome), _evidence_change(self.outcome)]
+
+    @property
+    def refetch_usd(self) -> float | None:
+        return self.outcome.trace.refetches.usd or 0
+
+
+def _still_open(label: str) -> KeyFigure:
+    return KeyFigure(label, "…", note="being worked out")
 
 
 def _several_headline(run: Run) -> str:
@@ -114,19 +158,17 @@ def _peak(run: Run) -> int:
     return max(thread.peak for thread in (run.session.main, *scope.conversations(run.session)))
 
 
-def _changes(before: Outcome, after: Outcome) -> list[KeyFigure]:
-    fewer = words.token_phrase(after.effect)
-    tokens = [labels.short(side.cumulative_all) for side in (before, after)]
+def _changes(after: UncheckedOutcome) -> list[KeyFigure]:
+    fewer = words.replay_token_phrase(after.replay)
+    tokens = [labels.short(side.session.cumulative_all) for side in (after.recording, after.replay)]
     return [
         KeyFigure("Total input", tokens[1], note=fewer, tone=tone_of(after.token_change), was=tokens[0]),
-        _peak_change(before, after),
-        _cost_change(after),
-        _evidence_change(after),
+        _peak_change(after),
     ]
 
 
-def _peak_change(before: Outcome, after: Outcome) -> KeyFigure:
-    was, now = _peak(before.replay), _peak(after.replay)
+def _peak_change(after: UncheckedOutcome) -> KeyFigure:
+    was, now = _peak(after.recording), _peak(after.replay)
     change = now / was - 1 if was else 0
     note = f"{labels.percent(abs(change))} {'higher' if change > 0 else 'lower'}" if change else "unchanged"
     tone = tone_of(round(change, 2))
@@ -176,7 +218,7 @@ def _evidence_change(after: Outcome) -> KeyFigure:
     return KeyFigure("Facts and instructions", value, note=note, tone=_VERDICT_TONES[after.verdict], asides=unseen)
 
 
-def _totals(recorded: Outcome) -> list[KeyFigure]:
+def _totals(recorded: UncheckedOutcome) -> list[KeyFigure]:
     session, summary, costs = recorded.recording.session, summarise(recorded.recording), recorded.bill
     cached = summary.cache_hit_rate
     if costs.cost_usd is None:
@@ -189,7 +231,6 @@ def _totals(recorded: Outcome) -> list[KeyFigure]:
         KeyFigure("Total input", at_least(session, labels.short(summary.cumulative_all)), note=f"tokens{others}"),
         KeyFigure("Peak window", labels.short(_peak(recorded.recording)), note=f"tokens, {where}"),
         KeyFigure("Cost", at_least(session, labels.dollars(costs.total_usd)), note=cost_note),
-        _recorded_evidence(recorded),
     ]
 
 

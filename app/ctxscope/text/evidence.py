@@ -73,6 +73,12 @@ def headline(outcome: Outcome) -> str:
     return _scenario_headline(outcome) if outcome.specs else _recorded_headline(outcome.trace)
 
 
+def beginning_headline(outcome: Outcome, calls: int) -> str:
+    """`outcome` covers only the first calls of a session that has this many."""
+    sentence, covered = headline(outcome), len(outcome.recording.session.main.calls)
+    return f"In the first {covered:,} of {calls:,} calls, {sentence[0].lower()}{sentence[1:]}"
+
+
 def detail(outcome: Outcome) -> str:
     trace = outcome.trace
     if not outcome.specs:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ctxscope.analysis.comparison import ScenarioRow
-from ctxscope.analysis.outcome import Effect, Outcome, Spent
+from ctxscope.analysis.outcome import Effect, Outcome, Spent, UncheckedOutcome
 from ctxscope.analysis.run import Run
 from ctxscope.pricing import Bill, Saving
 from ctxscope.replay.scenarios import Scenario
@@ -36,9 +36,12 @@ def headline(effect: Effect) -> str:
 
 def unchecked_headline(replay: Run) -> str:
     """What holds of a replay whatever the evidence will show. The price depends on that, through re-fetches."""
-    before, after = replay.recording.session.cumulative_all, replay.session.cumulative_all
-    phrase = _token_phrase(after / before - 1 if before else 0)
+    phrase = replay_token_phrase(replay)
     return phrase[0].upper() + phrase[1:]
+
+
+def replay_token_phrase(replay: Run) -> str:
+    return _token_phrase(UncheckedOutcome(replay).token_change)
 
 
 def recorded_headline(run: Run) -> str:

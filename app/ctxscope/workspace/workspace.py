@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
 from typing import TypeVar
 
 from ctxscope.analysis.comparison import AS_RECORDED, ScenarioRow
 from ctxscope.analysis.findings import Finding, Gain, Prospect, Remedy, find_findings, ranked
+from ctxscope.analysis.focus import beginning
 from ctxscope.analysis.outcome import Outcome
 from ctxscope.analysis.run import Run
 from ctxscope.analysis.two_runs import TwoRuns
@@ -25,6 +27,8 @@ from ctxscope_ingest.model import Session
 from ctxscope_ingest.options import Progress, ReadOptions
 
 T = TypeVar("T")
+
+_TEXT_SEARCHED_FIRST, _LONG_TEXT = 750_000, 5_000_000
 
 
 class Workspace(OpenSession):
@@ -122,6 +126,21 @@ class Workspace(OpenSession):
         return self.remember(
             ("sweep", specs, knob), lambda: sweep(self.recording, specs, knob, self.pins, self.dismissed)
         )
+
+    def beginning(self) -> Workspace | None:
+        """The first calls of a long recording with the same choices, whose evidence is found in a moment.
+
+        None if the whole is short, or has been searched already.
+        """
+        session = self.recording.session
+        if self.recording.evidence.is_indexed or self.choices.adopted or session.results:
+            return None
+        size = sum(len(block.text or "") for block in session.main.blocks)
+        if size < _LONG_TEXT:
+            return None
+        first = Workspace(beginning(session, _TEXT_SEARCHED_FIRST))
+        first.choices = replace(self.choices, thread=None, pins=())  # a pin may lie further on
+        return first
 
     def beside(self, other: Workspace) -> TwoRuns:
         """This run against a later one. The pins of both are followed in both."""

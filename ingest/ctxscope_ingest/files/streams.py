@@ -82,8 +82,8 @@ class SourceFile:
                     stream = stack.enter_context(_decompressed(stream))
                 if skip:
                     stream.seek(skip)
-                is_on_disk = isinstance(stream, io.FileIO)
-                yield io.BufferedReader(stream if is_on_disk else _Pieces(stream, self.is_cut), _BUFFER)
+                raw: io.RawIOBase = stream if isinstance(stream, io.FileIO) else _Pieces(stream, self.is_cut)
+                yield io.BufferedReader(raw, _BUFFER)
         except _DAMAGE as error:
             cause = error.strerror if isinstance(error, OSError) and error.strerror else f"it is damaged ({error})"
             raise InputError(self.name, f"cannot be read: {cause}.") from error

@@ -1,11 +1,17 @@
-"""What the What if page can say before the evidence is checked. It never says what is lost, or that nothing is."""
+"""What a page can show before all the evidence is checked. It never says of the whole session that nothing is lost."""
 
+from dataclasses import replace
 from functools import partial
 
+from ctxscope.analysis.evidence_rows import rows_for
+from ctxscope.charts.evidence import lifelines_figure
 from ctxscope.charts.what_if import unchecked_figure
 from ctxscope.dashboard import layout, state
 from ctxscope.dashboard.widgets import zoomable
+from ctxscope.report.card import card_figure
+from ctxscope.report.review import FirstReview
 from ctxscope.text import glossary
+from ctxscope.text.evidence import beginning_headline
 from ctxscope.text.key_figures import KeyFigure
 from ctxscope.text.outcome import recorded_headline, unchecked_headline
 
@@ -18,7 +24,7 @@ def is_needed() -> bool:
     return not (private and private.recording.evidence.is_indexed)
 
 
-def render(height: int, width: int) -> None:
+def render_what_if(height: int, width: int) -> None:
     workspace = state.workspace()
     replay = workspace.replay()
     if workspace.specs:
@@ -28,3 +34,20 @@ def render(height: int, width: int) -> None:
     else:
         layout.answer(recorded_headline(replay), "Trying other settings, to recommend one…")
     zoomable.chart(partial(unchecked_figure, replay, height=height, width=width), "first-look")
+
+
+def render_evidence() -> None:
+    """The first calls of a long session. Share-safe mode waits, since its labels belong to the whole session."""
+    workspace = state.workspace()
+    if workspace.is_share_safe or not (first := workspace.beginning()):
+        return
+    outcome = first.evaluate()
+    if trails := rows_for(outcome.trace, "Highlights"):
+        calls = len(workspace.recording.session.main.calls)
+        layout.answer(beginning_headline(outcome, calls), "Following the evidence through the rest…")
+        layout.chart(lifelines_figure(outcome.replay, trails, layout.palette()), "first-look")
+
+
+def render_card() -> None:
+    palette = replace(layout.palette(), draws_every_call=False)
+    layout.chart(card_figure(FirstReview(state.workspace()), palette), "first-look")

@@ -10,7 +10,7 @@ from ctxscope.analysis.run import Run
 from ctxscope.charts.evidence import chart_rows, lifelines_figure
 from ctxscope.charts.evidence_detail import depth_figure, matrix_figure
 from ctxscope.dashboard import layout, state
-from ctxscope.dashboard.sections import evidence_search
+from ctxscope.dashboard.sections import evidence_search, first_look
 from ctxscope.dashboard.sections.compaction_evidence import show_compaction_evidence
 from ctxscope.dashboard.widgets import choice, pins, pointer
 from ctxscope.dashboard.widgets import evidence_parts as parts
@@ -31,11 +31,15 @@ def render() -> None:
     workspace = state.workspace()
     parts.install_style()
     scenarios = _scenarios(workspace)
-    with st.spinner("Following the evidence"):
-        outcome = workspace.evaluate()
-        is_checked = outcome.trace.is_checked
-        detail = words.detail(outcome) if outcome.specs else words.HOW_TO_READ
-        layout.answer(words.headline(outcome), detail if is_checked else "")
+    place = st.empty()
+    with place.container():
+        first_look.render_evidence()
+        with st.spinner("Following the evidence"):
+            outcome = workspace.evaluate()
+            is_checked, headline = outcome.trace.is_checked, words.headline(outcome)
+            detail = words.detail(outcome) if outcome.specs else words.HOW_TO_READ
+    with place:
+        layout.answer(headline, detail if is_checked else "")
     query, trails = _controls(outcome.trace, scenarios)
     if query.strip():
         evidence_search.render(workspace.recording.session, query)

@@ -6,7 +6,7 @@ import streamlit as st
 
 from ctxscope.analysis.comparison import AS_RECORDED
 from ctxscope.dashboard import layout, navigation, state
-from ctxscope.dashboard.sections import scenario_table
+from ctxscope.dashboard.sections import first_look, scenario_table
 from ctxscope.dashboard.widgets import download
 from ctxscope.report.canvas import WIDTH
 from ctxscope.report.card import card_figure
@@ -18,10 +18,14 @@ _TITLE = "report-title"
 
 def render() -> None:
     layout.answer("One picture for the design review, and the files that go with it.")
-    with st.spinner("Replaying the scenario"):
-        review = Review(state.workspace())
-        _ = review.decision  # it may take a search, which the spinner should cover
-    with st.container(horizontal=True):
+    place = st.empty()
+    with place.container(width=WIDTH + 2, gap="xsmall"):
+        if first_look.is_needed():
+            first_look.render_card()
+        with st.spinner("Replaying the scenario"):
+            review = Review(state.workspace())
+            _ = review.decision  # it may take a search, which the spinner should cover
+    with place.container(horizontal=True):
         with st.container(width=WIDTH + 2, gap="xsmall"):
             review.own_title = _title(review.stated_result)
             layout.chart(card_figure(review, layout.palette()), "card")

@@ -69,7 +69,7 @@ def _show_answer() -> Outcome:
     workspace, place = state.workspace(), st.empty()
     if first_look.is_needed():
         with place.container(gap="xsmall"):
-            first_look.render(_CHART_HEIGHT, _CHART_WIDTH)
+            first_look.render_what_if(_CHART_HEIGHT, _CHART_WIDTH)
         with layout.progress() as report:
             report(0, "Finding the facts that the agent used")
             _ = workspace.evaluate().effect if workspace.specs else workspace.recommend(progress=report)

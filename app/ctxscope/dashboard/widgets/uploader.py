@@ -40,6 +40,7 @@ def render(key: str, take: Callable[[list[Upload]], object]) -> bool:
         key=f"{key}-kind",
         label_visibility="collapsed",
     )
+    _receive(box, f"{key}-{kind}-{box.batch}")  # a run that is interrupted early never gets to its callback
     widget = f"{key}-{kind}-{box.batch}"
     with st.container(key=f"dropzone-{key}"):
         st.file_uploader(
@@ -50,7 +51,8 @@ def render(key: str, take: Callable[[list[Upload]], object]) -> bool:
             args=(box, widget),
             label_visibility="collapsed",
         )
-    is_taken = bool(box.waiting) and _hand_over(box, take)
+    waiting = box.waiting  # an interrupted run may still be at work on the same box
+    is_taken = bool(waiting) and _hand_over(box, waiting, take)
     if box.refusal and box.refused_at == state.current().opened:
         with layout.errors_shown():
             raise CtxscopeError(box.refusal)
@@ -58,24 +60,26 @@ def render(key: str, take: Callable[[list[Upload]], object]) -> bool:
 
 
 def _receive(box: _Box, widget: str) -> None:
-    if files := [file for file in st.session_state[widget] or () if isinstance(file, UploadedFile)]:
-        box.batch += 1
+    if files := [file for file in st.session_state.get(widget) or () if isinstance(file, UploadedFile)]:
         box.waiting = [Upload(file.name, file.getvalue()) for file in files]
+        box.batch += 1
         # Streamlit would keep its own copy of every upload until the tab is closed.
         if (run := get_script_run_ctx()) and isinstance(run.uploaded_file_mgr, MemoryUploadedFileManager):
             for file in files:
                 run.uploaded_file_mgr.remove_file(run.session_id, file.file_id)
 
 
-def _hand_over(box: _Box, take: Callable[[list[Upload]], object]) -> bool:
-    box.refusal = ""
+def _hand_over(box: _Box, uploads: list[Upload], take: Callable[[list[Upload]], object]) -> bool:
+    refusal = ""
     try:
-        take(box.waiting)
+        take(uploads)
     except CtxscopeError as error:
-        box.refusal, box.refused_at = str(error), state.current().opened
+        refusal = str(error)
     except Exception:
         box.waiting = []
         raise
-    box.waiting = []
+    box.refusal, box.refused_at = refusal, state.current().opened
+    if box.waiting is uploads:
+        box.waiting = []
     TABS.note_garbage()
-    return not box.refusal
+    return not refusal
