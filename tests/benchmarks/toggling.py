@@ -20,11 +20,11 @@ def figures(inputs):
     clear, labels, (whole, thinned) = _write_figures(path, inputs.folder)
     with chromium() as browser:
         with dashboard(path) as address:
-            on, off = _toggle(browser, f"{address}/what-if?{urlencode({'s': clear.spec})}", labels)
+            on, off, slowest = _toggle(browser, f"{address}/what-if?{urlencode({'s': clear.spec})}", labels)
         with bare_page(whole) as address:
-            bare_on, bare_off = _toggle(browser, address, labels)
+            bare_on, bare_off, _ = _toggle(browser, address, labels)
         with bare_page(thinned) as address:
-            thinned_on, thinned_off = _toggle(browser, address, labels)
+            thinned_on, thinned_off, _ = _toggle(browser, address, labels)
     for label, ours, least, target in (
         ("switching on, a new scenario", on, bare_on, 1.5),
         ("  against ready charts at screen resolution", on, thinned_on, None),
@@ -32,6 +32,7 @@ def figures(inputs):
         ("  against ready charts at screen resolution", off, thinned_off, None),
     ):
         yield Figure(label, ours / least, f"{ours:.2f} s against {least:.2f} s", target)
+    yield Figure("the slowest, which has new text to count and search", slowest, unit="s")
 
 
 def _write_figures(path, folder):
@@ -51,9 +52,9 @@ def _write_figures(path, folder):
 
 
 def _toggle(browser, url, labels):
-    """The median seconds to switch each strategy on, and to switch it off again."""
+    """The median seconds to switch each strategy on, and to switch it off again, and the longest of all."""
     with new_page(browser) as page:
         page.goto(url)
         switches = [page.get_by_test_id("stCheckbox").filter(has_text=label).locator("input").first for label in labels]
         times = [[time_a_click(page, switch, _CHART) for _ in ("on", "off")] for switch in switches]
-    return list(map(median, zip(*times, strict=True)))
+    return *map(median, zip(*times, strict=True)), max(map(max, times))

@@ -75,10 +75,10 @@ class DrawnRun:
         return self._replayed_calls[index][1] if index < len(self._replayed_calls) else len(self.session.main.calls) + 1
 
     def side(self, palette: Palette) -> Side:
-        cost, tokens = self.run.bill.total_usd, labels.short(self.session.cumulative_all)
+        tokens = labels.short(self.session.cumulative_all)
         # The axis names the unit, for which a narrow window has no room beside a price.
         detail = f"{tokens} tokens"
-        if cost is not None and self.refetch_usd is not None:
+        if self.refetch_usd is not None and (cost := self.run.bill.total_usd) is not None:
             detail = f"{tokens}, {labels.dollars(cost + self.refetch_usd)}"
         marks = [self._mark(name, pin, palette) for name, pin in self.drawn_pins.items()]
         return Side(self.session.main, self.heading, detail, marks)

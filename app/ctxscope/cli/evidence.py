@@ -3,6 +3,7 @@
 import click
 
 from ctxscope.cli import model, output
+from ctxscope.cli.model_options import ask_option, model_options
 from ctxscope.cli.options import Reader, evidence_option, json_option, reading_options, strategy_option
 from ctxscope.llm import Model
 
@@ -14,8 +15,8 @@ from ctxscope.llm import Model
 @click.option("--search", "query", metavar="WORDS", help="List the lines that hold these words, ready to pin with -e.")
 @click.option("--dismiss", "dismissed", metavar="ID", multiple=True, help="Leave out a fact, by key or as in fact-3.")
 @click.option("--top", type=click.IntRange(1), default=14, show_default=True, help="Rows in each table.")
-@model.model_options
-@model.ask_option
+@model_options
+@ask_option
 @json_option
 @reading_options
 def command(

@@ -7,6 +7,7 @@ from ctxscope.analysis.outcome import Outcome
 from ctxscope.analysis.summary import summarise
 from ctxscope.cli import model, output
 from ctxscope.cli.budget import budget_json, budget_options, enforce
+from ctxscope.cli.model_options import ask_option, model_options
 from ctxscope.cli.options import Reader, evidence_option, json_option, reading_options, strategy_option
 from ctxscope.cli.session_json import session_json
 from ctxscope.llm import Model
@@ -41,8 +42,8 @@ class _ListingStrategies(click.Command):
 @strategy_option
 @evidence_option
 @budget_options
-@model.model_options
-@model.ask_option
+@model_options
+@ask_option
 @json_option
 @reading_options
 def command(

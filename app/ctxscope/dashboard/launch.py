@@ -1,14 +1,23 @@
 """Starts the dashboard on the loopback address."""
 
+from __future__ import annotations
+
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ctxscope.workspace.consulting import LanguageModel
 from ctxscope_ingest.options import ReadOptions
+from ctxscope_ingest.sizing import counting_process
+
+if TYPE_CHECKING:
+    from ctxscope.workspace.consulting import LanguageModel
 
 MAIN = Path(__file__).with_name("main.py")
 SERVER = Path(__file__).with_name("server.py")
+
+_THREAD_TURN_SECONDS = 0.0005
 
 FLAGS = (
     "--server.address=127.0.0.1",
@@ -48,8 +57,12 @@ def serve(
     llm: LanguageModel | None = None,
 ) -> None:
     """Runs until interrupted. Without a port, it takes the first free one from 8501."""
+    if paths:
+        counting_process.start_early(options.tokenizer)
     from streamlit.web import cli
 
+    # The server waits this long at every message that it sends while a page goes on computing. The default is 5 ms.
+    sys.setswitchinterval(_THREAD_TURN_SECONDS)
     ARGUMENTS.paths, ARGUMENTS.options, ARGUMENTS.thread, ARGUMENTS.llm = tuple(paths), options, thread, llm
     flags = [*FLAGS, f"--server.headless={not open_browser}", *([f"--server.port={port}"] if port else [])]
     cli.main(["run", str(SERVER), *flags], prog_name="ctxscope")

@@ -15,18 +15,19 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 from streamlit import cli_util, delta_generator, runtime
 
-from ctxscope.dashboard import launch, shared_read
+from ctxscope.dashboard import launch
 from ctxscope.dashboard.tabs import TABS
+from ctxscope_ingest.sizing import counting_process
 
 _SWEEP_SECONDS = 2
 _POLICY_VIOLATION = 1008
 _HEAD = b"<head>"
 _SCRIPTS = b"".join(
     b"<script>%b</script>" % (Path(__file__).with_name("assets") / name).read_bytes()
-    for name in ("history.js", "size.js")
+    for name in ("history.js", "size.js", "early_plotly.js")
 )
 _PLOTLY_LINKS = b"".join(
-    b'<link rel="modulepreload" crossorigin href="./static/js/%b">' % path.name.encode()
+    b'<link rel="modulepreload" data-plotly crossorigin href="./static/js/%b">' % path.name.encode()
     for path in Path(st.__file__).parent.glob("static/static/js/PlotlyChart.*.js")
 )
 
@@ -89,7 +90,10 @@ def _prepare() -> None:
     # Streamlit would first search every module to see if it runs in a REPL, which takes as long as drawing a page.
     delta_generator._use_warning_has_been_displayed = True
     importlib.import_module("ctxscope.dashboard.shell")
-    shared_read.begin(launch.ARGUMENTS.paths, launch.ARGUMENTS.options)
+    from ctxscope.dashboard import shared_read
+
+    shared_read.begin(launch.ARGUMENTS.paths, launch.ARGUMENTS.options).join()
+    counting_process.end_unused()
 
 
 @asynccontextmanager

@@ -40,6 +40,9 @@ class SharedRead:
         with suppress(Exception):
             self._unclaimed = _open(paths, options, lambda *progress: setattr(self, "_progress", progress))
 
+    def join(self) -> None:
+        self._thread.join()
+
     def wait(self, report: Progress) -> Opened | None:
         """None unless the paths hold one session. From here on it is kept only while a tab holds it."""
         while self._thread.is_alive():

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from ctxscope.dashboard import launch, layout, navigation, opening, state
-from ctxscope.dashboard.widgets import download, session_bar, share_switch
+from ctxscope.dashboard.widgets import download, first_paint, session_bar, share_switch
 
 _WITHOUT_SESSION_BAR = {"", "open", "sessions"}
 
@@ -31,7 +31,7 @@ def run() -> None:
         return
     with layout.errors_shown():
         if page.url_path not in _WITHOUT_SESSION_BAR and state.current().private:
-            session_bar.render()
+            session_bar.render(with_tables=page.url_path != "timeline" or not first_paint.is_pending())
         try:
             page.run()
         except state.NoSessionError:

@@ -15,6 +15,8 @@ _SECONDS_PER_LINE = 1e-5
 # The library unrolls counted repeats as it compiles, where no timeout applies.
 _MOST_REPEATS = 1_000_000
 _COUNTED_REPEAT = regex.compile(r"\{(\d{1,20})(?:,\d*)?\}")
+_WORD_LIST = regex.compile(r"[^(*+?{]*(?:\([^(*+?{]*)?")
+"""A pattern with no repeat and at most one group."""
 
 
 def compile_pattern(source: str) -> regex.Pattern[str]:
@@ -33,6 +35,8 @@ class LineMatcher:
     def __init__(self, source: str, texts_kept: int) -> None:
         self._source, self._texts_kept = source, texts_kept
         self._search = compile_pattern(source).search
+        # Watching the clock takes three times as long as matching a line, and a list of words cannot run away.
+        self._line_seconds = None if _WORD_LIST.fullmatch(source) else _GRACE_SECONDS
         self._is_anchored = "^" in source
         self._hits: dict[str, tuple[int, ...]] = {}
         self._seconds_left = _GRACE_SECONDS
@@ -56,7 +60,7 @@ class LineMatcher:
 
     def _matches_after_number(self, line: str) -> bool:
         number = LINE_NUMBER.match(line)
-        return bool(number and self._search(line[number.end() :], timeout=_GRACE_SECONDS))
+        return bool(number and self._search(line[number.end() :], timeout=self._line_seconds))
 
     def _scan(self, text: str) -> tuple[int, ...]:
         lines = text.splitlines()
@@ -67,7 +71,7 @@ class LineMatcher:
         hits = []
         try:
             for index, line in enumerate(lines):
-                if self._search(line, timeout=_GRACE_SECONDS) or (
+                if self._search(line, timeout=self._line_seconds) or (
                     self._is_anchored and self._matches_after_number(line)
                 ):
                     hits.append(index)

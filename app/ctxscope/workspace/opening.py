@@ -6,7 +6,6 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_json
@@ -14,7 +13,7 @@ from pydantic_core import PydanticSerializationError, to_json
 from ctxscope.samples import load_sample
 from ctxscope_ingest import loading
 from ctxscope_ingest.errors import InputError, UsageError
-from ctxscope_ingest.files.sources import Upload, is_in_database
+from ctxscope_ingest.files.sources import Upload
 from ctxscope_ingest.model import Session
 from ctxscope_ingest.options import ReadOptions
 
@@ -51,10 +50,3 @@ def _as_file(messages: list[object]) -> Upload:
 def _read_sample(name: str, options: ReadOptions) -> Session:
     """A format or mapping that was chosen for the user's own log does not apply to a sample."""
     return load_sample(name, replace(options, format=None, mapping=None))
-
-
-def check_paths(paths: Iterable[str]) -> None:
-    """Catches a mistyped path in the terminal, before a server starts."""
-    for path in paths:
-        if not (path.startswith(SAMPLE_PREFIX) or Path(path).expanduser().exists() or is_in_database(path)):
-            raise InputError(path, "there is no such file or folder.")

@@ -64,15 +64,24 @@ class CountingProcess:
 _waiting: dict[str, CountingProcess] = {}
 
 
+def start_early(tokenizer: str) -> None:
+    """Gives the next read a process that has loaded the vocabulary while this one was still importing."""
+    _waiting[tokenizer] = CountingProcess(tokenizer)
+
+
+def end_unused() -> None:
+    for tokenizer in list(_waiting):
+        if process := take_started(tokenizer):
+            process.close()
+
+
 @contextmanager
 def started_early(tokenizer: str) -> Iterator[None]:
-    """Gives the next read in this block a process that has loaded the vocabulary while this one was importing."""
-    process = _waiting[tokenizer] = CountingProcess(tokenizer)
+    start_early(tokenizer)
     try:
         yield
     finally:
-        if _waiting.get(tokenizer) is process:
-            _waiting.pop(tokenizer).close()
+        end_unused()
 
 
 def take_started(tokenizer: str) -> CountingProcess | None:

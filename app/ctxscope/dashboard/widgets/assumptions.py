@@ -10,7 +10,6 @@ import streamlit as st
 
 from ctxscope.dashboard import layout, state
 from ctxscope.text import labels
-from ctxscope.text.tables import tools_table
 from ctxscope_ingest.arguments import read_options
 from ctxscope_ingest.model import Overrides, Session, ToolKind
 
@@ -51,7 +50,7 @@ def _offer_to_drop() -> None:
         st.rerun()
 
 
-def form(session: Session) -> None:
+def form(session: Session, *, with_tools: bool) -> None:
     options, reveal = state.current().options, state.current().reveal
     with st.form(state.widget_key("assumptions"), border=False, width=400):
         layout.note("Fill in what the log does not say. Leave a field empty to use the log's own value.")
@@ -67,7 +66,7 @@ def form(session: Session) -> None:
         prices = st.file_uploader(
             "Price file", max_upload_size=5, help="Your own prices, for a model that is not in the built-in list."
         )
-        kinds = _tool_kinds(session)
+        kinds = _tool_kinds(session) if with_tools else {}
         if not st.form_submit_button("Apply", type="primary"):
             return
     price_file = _saved(prices.name, prices.getvalue()) if prices else options.overrides.price_file
@@ -78,6 +77,8 @@ def form(session: Session) -> None:
 
 def _tool_kinds(session: Session) -> dict[str, ToolKind]:
     """Only those that the user changed: a shell tool's kind otherwise depends on each command."""
+    from ctxscope.text.tables import tools_table  # it needs pandas, which the first chart does not wait for
+
     tools = state.workspace().remember("tools table", lambda: tools_table(session))
     if tools.empty:
         return {}

@@ -18,7 +18,7 @@ _ALL = ""
 _MAX_WARNINGS = 50
 
 
-def render() -> None:
+def render(*, with_tables: bool) -> None:
     session = state.run().session
     with st.container(horizontal=True, vertical_alignment="center", key="session-bar"):
         st.html(_identity(session))
@@ -29,7 +29,7 @@ def render() -> None:
         price_offer.render()
         follow.render()
         with st.popover("Assumptions", icon=":material/tune:", type="tertiary"), layout.errors_shown():
-            assumptions.form(session)
+            assumptions.form(session, with_tools=with_tables)
     with st.container(key="session-notes", gap="xsmall"):
         if notes := " ".join(filter(None, [scope.note(session), *_missing_ends(session)])):
             layout.notice(notes)
