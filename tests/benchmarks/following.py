@@ -13,6 +13,7 @@ from ctxscope.workspace.following import follower_of, take_up
 from ctxscope_ingest.loading import find_sessions
 from ctxscope_ingest.options import ReadOptions
 from ctxscope_ingest.session_files import SessionFiles
+from tests.benchmarks.codex_agent import CALLS_IN_100_MB
 from tests.benchmarks.inputs import LIFELIKE, SHAPES
 from tests.benchmarks.measuring import Figure, cpu_clock
 
@@ -22,15 +23,16 @@ _MOST = 0.03
 
 def figures(inputs):
     ctxscope.load("sample:coding")
-    for shape in (*SHAPES, LIFELIKE):
+    sessions = [
+        (each.name, each.calls_in_100_mb, partial(inputs.transcript, shape=each)) for each in (*SHAPES, LIFELIKE)
+    ]
+    for name, calls, written in [*sessions, ("Codex", CALLS_IN_100_MB, inputs.rollout)]:
         with tempfile.TemporaryDirectory() as folder:
-            yield from _against_loading(
-                shape, Path(shutil.copy(inputs.transcript(shape.calls_in_100_mb, shape), folder))
-            )
+            yield from _against_loading(name, calls, Path(shutil.copy(written(calls), folder)))
 
 
-def _against_loading(shape, path):
-    name, new_calls, options = shape.name, _cut_last_calls(path), ReadOptions()
+def _against_loading(name, calls, path):
+    new_calls, options = _cut_last_calls(path), ReadOptions()
     catalogue = find_sessions(path)
     files = SessionFiles(catalogue.sessions[0], catalogue)
     follower = follower_of(files, [path], options)
@@ -41,7 +43,7 @@ def _against_loading(shape, path):
         with path.open("ab") as file:
             file.write(lines)
         times.append(_cpu_seconds(lambda: follower.has_changed() and take_up(workspace, follower, keep=True))[0])
-    assert len(workspace.whole.session.main.calls) == shape.calls_in_100_mb
+    assert len(workspace.whole.session.main.calls) == calls
     detail = f"{median(times):.2f} s, at most {max(times):.2f} s; loading {loading:.2f} s"
     yield Figure(f"{name}: one new call / the load", median(times) / loading, detail, _MOST)
     yield Figure(f"{name}: finding that nothing changed", _cpu_seconds(follower.has_changed)[0] * 1000, unit="ms")
@@ -50,7 +52,7 @@ def _against_loading(shape, path):
 def _cut_last_calls(path):
     """Shortens the file, and returns the lines that it lost, a call at a time."""
     lines = path.read_bytes().splitlines(keepends=True)
-    is_reply = [b'"type":"assistant"' in line[:40].replace(b" ", b"") for line in lines]
+    is_reply = [line.startswith(b'{"type":"assistant"') or b'"type":"reasoning"' in line[:200] for line in lines]
     starts = [at for at in range(1, len(lines)) if is_reply[at] and not is_reply[at - 1]][-_NEW_CALLS:]
     path.write_bytes(b"".join(lines[: starts[0]]))
     return [b"".join(lines[start:end]) for start, end in zip(starts, [*starts[1:], None], strict=True)]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ctxscope_ingest.reading.fields import as_json
 from tests.benchmarks.agent import SteadyAgent
+from tests.benchmarks.codex_agent import write_rollout
 from tests.benchmarks.lifelike import LifelikeAgent
 from tests.benchmarks.texts import Texts
 from tests.claude_transcript import tool_use
@@ -69,3 +70,7 @@ class Inputs:
     def transcript(self, calls, shape=PADDED):
         path = self.folder / f"{shape.name}-{calls}.jsonl"
         return path if path.exists() else write_transcript(path, calls, shape)
+
+    def rollout(self, calls):
+        path = self.folder / f"rollout-{calls}.jsonl"
+        return path if path.exists() else write_rollout(path, calls)

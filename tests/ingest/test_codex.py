@@ -69,6 +69,13 @@ def test_a_call_is_counted_once_wherever_its_usage_stands(order):
     assert blocks_of(thread, "file")[0].source == "a.py"
 
 
+def test_a_damaged_count_is_reported_at_its_own_line():
+    damaged = count(500)
+    damaged["payload"]["info"]["last_token_usage"]["output_tokens"] = "many"
+    session = read([meta(), *turn("Look."), DONE, damaged, *exchange("Again.", "Done.", 600)])
+    assert [warning.line for warning in session.warnings] == [6]
+
+
 def test_the_early_layout_has_a_call_for_each_reply():
     items = [each["payload"] for each in (say("user", "Look."), THOUGHT, CALL, RESULT, DONE)]
     session = read([{"id": "s", "timestamp": "2025-06-01", "instructions": None}, {"record_type": "state"}, *items])

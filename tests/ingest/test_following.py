@@ -24,11 +24,15 @@ ID = re.compile(r"(?:(?<=Block\(id=)|(?<=Event\(id=)|(?<=, origin=)|(?<=, cause=
 
 
 def plain(session):
-    """Every field of a session, warnings included, in a form that compares by value. An id becomes its rank."""
-    entries = [entry for thread in session.threads for entry in (thread, *thread.log)]
-    lines = list(map(repr, [session, *session.warnings, *entries]))
-    ranks = {str(number): rank for rank, number in enumerate(sorted(set(map(int, ID.findall("\n".join(lines))))))}
-    return [ID.sub(lambda found: f"#{ranks[found[1]]}", line) for line in lines]
+    """Every field and warning of a session, in a form that compares by value. An id becomes its rank in its thread."""
+    lines, used = list(map(repr, [session, *session.warnings])), set()
+    for thread in session.threads:
+        text = "\n".join(map(repr, [thread, *thread.log]))
+        ranks = {number: rank for rank, number in enumerate(sorted(set(ID.findall(text)), key=int))}
+        assert used.isdisjoint(ranks)
+        used.update(ranks)
+        lines += ID.sub(lambda found, ranks=ranks: f"#{ranks[found[1]]}", text).split("\n")
+    return lines
 
 
 def outcome(read):
@@ -131,6 +135,31 @@ def test_only_new_lines_are_parsed_and_only_new_text_is_counted(tmp_path, monkey
     assert len(lines) > 120
     assert parsed - set(lines[:60]) == set(lines[-3:]) - set(lines[:60])  # the first ones tell the format
     assert len(counted) <= 3
+
+
+@pytest.mark.parametrize("script", [claude_files, codex_files])
+def test_a_long_sessions_earlier_calls_are_shared_with_the_last_read(tmp_path, monkeypatch, script):
+    monkeypatch.setattr(estimators, "_settled", lambda samples: [])  # as if the fit had come to rest
+    name, data = next(iter(script(random.Random(1)).items()))
+    cut = sum(map(len, data.splitlines(keepends=True)[:-3]))
+    append(tmp_path / name, data[:cut])
+    follower = Follower(tmp_path / name)
+    before = follower.read().main.calls
+    append(tmp_path / name, data[cut:])
+
+    session = follower.read()
+
+    assert len(before) > 30
+    assert [old is new for old, new in zip(before, session.main.calls, strict=False)].count(False) == 2
+    assert plain(session) == plain(load(tmp_path / name))
+
+
+@pytest.mark.parametrize("more", [b"", b"\n"])
+def test_a_file_that_was_edited_in_place_is_read_afresh(path, more):
+    follower = Follower(path)
+    follower.read()
+    path.write_bytes(path.read_bytes().replace(b"question 30", b"QUESTION 30") + more)
+    assert plain(follower.read()) == plain(load(path))
 
 
 @pytest.mark.parametrize("between", [b"\n", b"\r\n", b" ", b"", b"junk\n"])

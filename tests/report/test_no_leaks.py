@@ -115,7 +115,7 @@ def test_an_error_does_not_quote_what_was_wrong(session):
 
 def test_a_bugs_traceback_goes_to_the_terminal_alone(session, monkeypatch, capsys):
     app = flip(visit("timeline", session))
-    monkeypatch.setattr(session_bar, "render", lambda: {}[MARK])
+    monkeypatch.setattr(session_bar, "render", lambda **_: {}[MARK])
     assert "a fault in ctxscope" in words(app.run())
     assert_unmarked(sent(app))
     assert f"KeyError: '{MARK}'" in capsys.readouterr().err

@@ -1,6 +1,8 @@
 """What one read of a growing session leaves for the next, so that no line is parsed and no text is counted twice."""
 
+import itertools
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ctxscope_ingest.model import Gap, ReadWarning
@@ -41,6 +43,8 @@ class Carryover:
     """By format and file."""
     threads: dict[object, object] = field(default_factory=dict)
     """Where a reader can go on writing each thread, if it keeps that."""
+    id_ranges: Iterator[int] = field(default_factory=lambda: itertools.count(1))
+    """Numbers the ranges of ids that such threads take."""
     texts: dict[str, str] = field(default_factory=dict)
     """The one shared copy of each text."""
     counts: dict[str, int] = field(default_factory=dict)

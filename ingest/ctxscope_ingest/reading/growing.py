@@ -7,6 +7,7 @@ later line changes it. The next read goes on with the fork, and so writes only w
 from __future__ import annotations
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeVar
 
@@ -17,21 +18,20 @@ from ctxscope_ingest.sizing.reconciling import SizedStart, Unsized
 
 T = TypeVar("T")
 
-_IDS_A_THREAD = 10**9
-_SIZING_IDS = 10**15
+_IDS_A_THREAD = 10**8
 
 
 class GrowingThread(ThreadDraft):
     """Takes the place of a thread that was just started.
 
-    Its ids come from ranges of its own, so that they stay when another thread grows. They are in the same order as
-    those of a fresh read.
+    Its ids come from a range of its own, so that they stay when another thread grows. Within the thread they are in
+    the same order as in a fresh read.
     """
 
-    def __init__(self, started: ThreadDraft) -> None:
+    def __init__(self, started: ThreadDraft, ranges: Iterator[int]) -> None:
         super().__init__(started.session, started.thread)
-        first = (len(self.session.threads) - 1) * _IDS_A_THREAD + 1
-        self.ids, self._sizing_ids = itertools.count(first), itertools.count(_SIZING_IDS + first)
+        first = next(ranges) * _IDS_A_THREAD
+        self.ids, self._sizing_ids = itertools.count(first), itertools.count(first + _IDS_A_THREAD // 2)
         self._as_written: dict[int, tuple[str | None, int, Basis]] = {}
         """What sizing has since changed in each block of the shared start."""
         self._earlier: SizedStart | None = None

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ctxscope_ingest.formats.claude_code.lines import Log, LogLine, Response
 from ctxscope_ingest.formats.claude_code.writer import LogWriter
+from ctxscope_ingest.reading.carryover import Carryover
 from ctxscope_ingest.reading.draft import ThreadDraft
 from ctxscope_ingest.reading.growing import GrowingThread
 
@@ -19,23 +20,25 @@ class _Checkpoint:
     calls: int
 
 
-def write_what_is_new(log: Log, started: ThreadDraft, calls: list[Response], kept: dict[object, object]) -> ThreadDraft:
-    """Returns the thread that has taken the place of `started`. `kept` is what one read leaves for the next."""
-    key, called = (len(started.session.threads), started.thread.id), frozenset(calls)
-    last = kept.pop(key, None)
+def write_what_is_new(log: Log, started: ThreadDraft, calls: list[Response], carryover: Carryover) -> ThreadDraft:
+    """Returns the thread that has taken the place of `started`."""
+    key, called = (log.file, started.thread.id), frozenset(calls)
+    last = carryover.threads.pop(key, None)
     if isinstance(last, _Checkpoint) and _holds(last, log, called):
         writer, thread = last.writer, last.thread
         thread.go_on(started)
         writer.grow(log, called, len(last.lines))
     else:
-        thread = GrowingThread(started)
+        thread = GrowingThread(started, carryover.id_ranges)
         writer = LogWriter(log, thread, called)
     # The newest response may get more lines. A fork's inherited lines are another log's, whose changes are not seen.
     if len(calls) > 1 and calls[-2].usage and writer.tree.is_linked and not log.inherited:
         writer.write(until=calls[-2])
         fork, reached = thread.fork(writer), list(log.responses.values()).index(calls[-2]) + 1
         assert isinstance(fork.thread, GrowingThread)
-        kept[key] = _Checkpoint(fork, fork.thread, _logged(log.lines), reached, _past(log, called, reached), len(calls))
+        carryover.threads[key] = _Checkpoint(
+            fork, fork.thread, _logged(log.lines), reached, _past(log, called, reached), len(calls)
+        )
     writer.write()
     return thread
 

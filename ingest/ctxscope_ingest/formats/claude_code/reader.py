@@ -154,7 +154,7 @@ class _Threads:
         thread = self._draft.thread(name, title=self._title(log, launch), kind=kind)
         self._inherit(log, launch, thread)
         if carryover := self._draft.carryover:
-            thread = write_what_is_new(log, thread, calls, carryover.threads)
+            thread = write_what_is_new(log, thread, calls, carryover)
         else:
             LogWriter(log, thread, frozenset(calls)).write()
         self._written[log] = thread

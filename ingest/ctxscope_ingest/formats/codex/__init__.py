@@ -6,6 +6,7 @@ from dataclasses import replace
 from ctxscope_ingest.files.documents import Document
 from ctxscope_ingest.formats.base import Format
 from ctxscope_ingest.formats.codex import files
+from ctxscope_ingest.formats.codex.following import replay_what_is_new
 from ctxscope_ingest.formats.codex.lines import RolloutLine, read_lines
 from ctxscope_ingest.formats.codex.rollout import Rollout
 from ctxscope_ingest.reading.draft import SessionDraft, ThreadDraft
@@ -27,10 +28,14 @@ def read(documents: list[Document], draft: SessionDraft) -> None:
     for own_id, own_files in threads:
         meta, parent = files.meta_of(own_files[0]), rollouts.get(files.parent_id(own_files[0]))
         thread = draft.thread(own_id if parent else None, title=_title(meta))
-        rollout = rollouts[own_id] = Rollout(thread, meta)
-        rollout.replay(own_files[0].name, _lines(own_files, thread))
+        file, lines = own_files[0].name, _lines(own_files, thread)
+        if draft.carryover:
+            rollouts[own_id] = replay_what_is_new(thread, file, meta, lines, draft.carryover)
+        else:
+            rollouts[own_id] = Rollout(thread, meta)
+            rollouts[own_id].replay(file, lines)
         if parent:
-            attach(thread, parent.thread, parent.spawned.get(own_id, ""))
+            attach(rollouts[own_id].thread, parent.thread, parent.spawned.get(own_id, ""))
         elif draft.session.session_id is None:
             draft.session.session_id = own_id
             draft.session.project = as_text(meta.get("cwd")) or None

@@ -2,13 +2,14 @@
 
 import re
 
+from ctxscope_ingest.forking import Forkable
 from ctxscope_ingest.model import Block
 from ctxscope_ingest.reading.fields import as_text, decoded, dig
 
 _STILL_RUNNING = re.compile(r"Script running with cell ID (\w+)")
 
 
-class RunningScripts:
+class RunningScripts(Forkable):
     """Gives what `wait` collects the category and source of the script that it came from."""
 
     def __init__(self) -> None:

@@ -1,8 +1,9 @@
 """The lines of a rollout that bear on the window, with each call's usage once."""
 
+from __future__ import annotations
+
 import re
-from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ctxscope_ingest.files.documents import Document
 from ctxscope_ingest.files.resuming import resume
@@ -43,6 +44,8 @@ class RolloutLine:
     response_id: str | None = None
     messages: dict[int, Message] | None = None
     """In a followed file, its item as it was sent, by the limit on output. Every copy of the line shares it."""
+    call: RolloutLine | None = None
+    """On a record of usage, the line of the kind `call` that takes its place."""
 
 
 @dataclass(slots=True)
@@ -66,11 +69,13 @@ def read_lines(document: Document, draft: SessionDraft) -> list[RolloutLine]:
             time, ordinal = record.get("timestamp"), as_count(record.get("ordinal", place))
             lines.append(RolloutLine(kind, payload, document.name, draft.line, time, ordinal, record.get("metadata")))
             lines[-1].messages = {} if draft.carryover else None
+            if kind in ("token_count", "token_usage_record"):
+                lines[-1].call = _as_call(lines[-1])
         elif kind not in _NOT_SENT:
             draft.warn(f"skipped a record of the unknown type {kind[:40]!r}")
-    if draft.carryover:
-        lines = [copy(line) for line in lines]  # the next read needs them as they were parsed
-    _mark_inherited(lines, thread_id(document), as_count(meta.get("subagent_history_start_ordinal")))
+    # What follows changes copies of the lines, since the next read of a followed file needs them as they were parsed.
+    end = _end_of_inherited(lines, thread_id(document), as_count(meta.get("subagent_history_start_ordinal")))
+    lines = [*(replace(line, inherited=True) for line in lines[:end]), *lines[end:]]
     return _with_summary_usage(_with_calls(lines, continues_a_file=bool(first_ordinal)))
 
 
@@ -87,16 +92,17 @@ def _unwrapped(record: Json) -> tuple[str, Json]:
     return (inner if inner in _EVENTS or inner in _NOT_SENT else kind), payload
 
 
-def _mark_inherited(lines: list[RolloutLine], own_id: str, own_from: int) -> None:
+def _end_of_inherited(lines: list[RolloutLine], own_id: str, own_from: int) -> int:
     """Newer files state where the thread's own lines begin. In older ones, it is at its own first turn."""
     if own_from and lines and own_from <= lines[-1].ordinal:
-        end = next(index for index, line in enumerate(lines) if line.ordinal >= own_from)
-    else:
-        ages = [_is_older(as_text(line.payload.get("turn_id")), own_id) for line in lines]
-        end = ages.index(False) if False in ages else len(lines)
-        end = end if True in ages[:end] else 0
-    for line in lines[:end]:
-        line.inherited = True
+        return next(index for index, line in enumerate(lines) if line.ordinal >= own_from)
+    has_older_turn = False
+    for index, line in enumerate(lines):
+        is_older = _is_older(as_text(line.payload["turn_id"]), own_id) if "turn_id" in line.payload else None
+        if is_older is False:
+            return index if has_older_turn else 0
+        has_older_turn = has_older_turn or bool(is_older)
+    return len(lines) if has_older_turn else 0
 
 
 def _is_older(turn_id: str, own_id: str) -> bool | None:
@@ -110,40 +116,60 @@ def _with_calls(lines: list[RolloutLine], continues_a_file: bool) -> list[Rollou
     kept: list[RolloutLine] = []
     total: object = None
     response_ids: set[str] = set()
-    unpaired: dict[tuple[str, int, int], RolloutLine] = {}
+    unpaired: dict[tuple[str, int, int], int] = {}
     may_count = not continues_a_file  # until the first reply, a count only restates the earlier file's last
     for line in lines:
         if line.kind == "token_count":
             # The same count is written again, and after a compaction comes an estimate with no input.
             info = as_dict(line.payload.get("info"))
             before, total = total, info.get("total_token_usage") or info.get("last_token_usage") or total
-            line.usage = read_usage(info.get("last_token_usage")) if total != before and may_count else None
+            call = line.call if total != before and may_count else None
             twin_kind = "token_usage_record"
         elif line.kind == "token_usage_record":
-            line.response_id = as_text(line.payload.get("response_id")) or None
-            line.usage = None if line.response_id in response_ids else read_usage(line.payload.get("usage"))
-            response_ids.add(line.response_id or "")
+            response_id = as_text(line.payload.get("response_id")) or None
+            call = None if response_id in response_ids else line.call
+            response_ids.add(response_id or "")
             twin_kind = "token_count"
         else:
             may_count = may_count or is_reply(line.payload)
             kept.append(line)
             continue
-        if line.usage is None:
+        if not (call and call.usage):
             continue
-        if twin := unpaired.pop((twin_kind, line.usage.input, line.usage.output), None):
-            twin.response_id, twin.payload = twin.response_id or line.response_id, twin.payload | line.payload
+        sizes = call.usage.input, call.usage.output
+        if (at := unpaired.pop((twin_kind, *sizes), None)) is not None:
+            kept[at] = _joined(kept[at], call)
         else:
-            unpaired = {(line.kind, line.usage.input, line.usage.output): line}
-            line.kind = "call"
-            kept.append(line)
+            unpaired = {(line.kind, *sizes): len(kept)}
+            kept.append(replace(call, inherited=True) if line.inherited else call)
     return kept
+
+
+def _as_call(line: RolloutLine) -> RolloutLine | None:
+    """The call that a record of usage stands for, unless it repeats an earlier one."""
+    payload = line.payload
+    if line.kind == "token_count":
+        usage, response_id = read_usage(dig(payload, "info", "last_token_usage")), None
+    else:
+        usage, response_id = read_usage(payload.get("usage")), as_text(payload.get("response_id")) or None
+    place = line.file, line.number, line.time, line.ordinal
+    return RolloutLine("call", payload, *place, line.metadata, False, usage, response_id) if usage else None
+
+
+def _joined(first: RolloutLine, second: RolloutLine) -> RolloutLine:
+    payload, response_id = first.payload | second.payload, first.response_id or second.response_id
+    place = first.file, first.number, first.time, first.ordinal
+    return RolloutLine("call", payload, *place, first.metadata, first.inherited, first.usage, response_id)
 
 
 def _with_summary_usage(lines: list[RolloutLine]) -> list[RolloutLine]:
     """Moves the usage of each request that wrote a summary to the compaction that names it."""
-    compactions = {
-        as_text(line.payload.get("compaction_response_id")): line for line in lines if line.kind == "compacted"
-    }
+    compactions = {}
+    for at, line in enumerate(lines):
+        if line.kind == "compacted" and (response_id := as_text(line.payload.get("compaction_response_id"))):
+            lines[at] = compactions[response_id] = replace(line)
+    if not compactions:
+        return lines
     kept = []
     for line in lines:
         if line.kind == "call" and line.response_id and (compaction := compactions.get(line.response_id)):

@@ -3,11 +3,12 @@
 from dataclasses import replace
 from itertools import takewhile, zip_longest
 
+from ctxscope_ingest.forking import Forkable
 from ctxscope_ingest.formats.codex.code_mode import RunningScripts
 from ctxscope_ingest.formats.codex.items import SUBAGENT_REPORT, added_tools, item_message, output_limit
 from ctxscope_ingest.formats.codex.lines import RolloutLine, is_reply
 from ctxscope_ingest.limits import LISTED_WARNINGS
-from ctxscope_ingest.model import Block, Terms
+from ctxscope_ingest.model import Block, Terms, Thread
 from ctxscope_ingest.reading.draft import ThreadDraft
 from ctxscope_ingest.reading.fields import Json, as_count, as_dict, as_list, as_text, as_time, decoded, dicts, dig
 from ctxscope_ingest.reading.history.edits import replace_history, rewind
@@ -21,13 +22,15 @@ _NEARLY_FULL = 0.8
 _HOSTED_SEARCH = "web_search"
 
 
-class Rollout:
+class Rollout(Forkable):
     """A call's usage follows its reply, so items wait until it is known which call wrote them."""
 
     def __init__(self, thread: ThreadDraft, meta: Json) -> None:
         self.thread = thread
         self.spawned: dict[str, str] = {}
         """The tool call that started each sub-agent, by the sub-agent's id."""
+        self.summary_requests: list[tuple[RolloutLine, Message, Thread]] = []
+        """Each with its compaction's line, and the thread that it was given."""
         self._meta = meta
         self._writer = MessageWriter(thread)
         self._thinking = TurnThinking(thread)
@@ -41,25 +44,44 @@ class Rollout:
         """The window that each compaction replaced, by the compaction's file and line."""
         self._terms = Terms()
         self._output_limit = 0
-        self._has_usage = self._usage_leads = self._in_reply = False
+        self._has_usage = self._usage_leads = self._in_reply = self._is_call_prepared = False
 
     def replay(self, file: str, lines: list[RolloutLine]) -> None:
+        self.begin(file, lines)
+        self.finish(lines)
+
+    def begin(self, file: str, lines: list[RolloutLine]) -> None:
         self._has_usage = any(line.kind == "call" and not line.inherited for line in lines)
         # Early versions write a call's usage before its reply.
         first = next((line for line in lines if line.kind == "call" or is_reply(line.payload)), None)
         self._usage_leads = first is not None and first.kind == "call" and not first.response_id
         self.thread.session.at(file, 1)
-        self._instructions = self._writer.add(_header_parts(self._meta, lines))
+        self._instructions = self._writer.add(header_parts(self._meta, lines))
+
+    def read_until_call(self, lines: list[RolloutLine]) -> None:
+        """The last line is a call. This stops just before logging it, so the next lines must begin with it again."""
+        self._read_all(lines[:-1])
+        self.thread.session.at(lines[-1].file, lines[-1].number)
+        self._note_window(lines[-1].payload)
+        self._prepare_call()
+
+    def finish(self, lines: list[RolloutLine]) -> None:
+        self._read_all(lines)
+        self._flush()
+
+    def _read_all(self, lines: list[RolloutLine]) -> None:
         for line in lines:
             self.thread.session.at(line.file, line.number)
             self._read(line)
             self._history.append(line)
-        self._flush()
+
+    def _note_window(self, payload: Json) -> None:
+        if window := as_count((as_dict(payload.get("info")) or payload).get("model_context_window")):
+            self.thread.thread.logged_window = window
 
     def _read(self, line: RolloutLine) -> None:
         payload = line.payload
-        if window := as_count((as_dict(payload.get("info")) or payload).get("model_context_window")):
-            self.thread.thread.logged_window = window
+        self._note_window(payload)
         match line.kind:
             case "response_item":
                 self._item(line, payload)
@@ -120,7 +142,10 @@ class Rollout:
         model, time = self._writer.model, as_time(line.time)
         return Message("assistant", parts, line.usage, model, time, line.response_id, terms=self._terms)
 
-    def _call(self, line: RolloutLine) -> None:
+    def _prepare_call(self) -> None:
+        """Writes what the call was sent, and leaves its reply waiting."""
+        if self._is_call_prepared:
+            return
         replies = (index for index, (_, message) in enumerate(self._waiting) if message.role == "assistant")
         start = len(self._waiting) if self._usage_leads else next(replies, len(self._waiting))
         self._waiting, reply = self._waiting[:start], self._waiting[start:]
@@ -128,11 +153,15 @@ class Rollout:
         if any(item.payload.get("type") == f"{_HOSTED_SEARCH}_call" for item, _ in reply):
             # What the provider found is in this call's input but not in the log, and leaves with the reasoning.
             self._thinking.hold(self.thread.add(self.thread.block("retrieved", "harness", _HOSTED_SEARCH, None)))
+        self._waiting, self._is_call_prepared = reply, True
+
+    def _call(self, line: RolloutLine) -> None:
+        self._prepare_call()
+        self._is_call_prepared = False
         if not line.inherited:
             self._writer.call(self._reply(line, []))
-        if thought := next((message for _, message in reply if _holds(message, "thinking")), None):
+        if thought := next((message for _, message in self._waiting if _holds(message, "thinking")), None):
             thought.parts = sized_thinking(thought.parts, line.usage)
-        self._waiting = reply
         self._flush(credited=not line.inherited)
 
     def _flush(self, *, credited: bool = False) -> None:
@@ -204,7 +233,9 @@ class Rollout:
         if line.inherited:
             event = thread.event("update", "Compacted before the fork")
         else:
-            log_summary_request(thread, self._reply(line, [Part("assistant", as_text(line.payload.get("message")))]))
+            reply = self._reply(line, [Part("assistant", as_text(line.payload.get("message")))])
+            if request := log_summary_request(thread, reply):
+                self.summary_requests.append((line, reply, request))
             event = thread.compact("auto" if self._must_compact() else "manual", keep=thread.window.values())
 
         def stays(block: Block) -> bool:
@@ -219,7 +250,7 @@ class Rollout:
         return not self._thinking.is_answered or bool(usage and window and usage.input >= _NEARLY_FULL * window)
 
 
-def _header_parts(meta: Json, lines: list[RolloutLine]) -> list[Part]:
+def header_parts(meta: Json, lines: list[RolloutLine]) -> list[Part]:
     """The header's instructions and tools, less what is logged again as the item that sends it.
 
     Early versions repeat AGENTS.md in this way, and recent ones the whole system prompt and the tools.

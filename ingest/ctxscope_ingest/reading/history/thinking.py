@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 
+from ctxscope_ingest.forking import Forkable
 from ctxscope_ingest.model import Block
 from ctxscope_ingest.reading.draft import ThreadDraft
 from ctxscope_ingest.sizing.families import OPENAI, claude_version, family_of, gpt_version
 
 
-class TurnThinking:
+class TurnThinking(Forkable):
     """Removes a turn's reasoning when a prompt follows a final answer. After an interrupted turn it stays."""
 
     def __init__(self, thread: ThreadDraft) -> None:

@@ -1,9 +1,9 @@
 """Turns parts into a thread's blocks and calls."""
 
-import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from ctxscope_ingest.forking import Forkable
 from ctxscope_ingest.model import Block, Call, Event, Usage
 from ctxscope_ingest.reading.draft import ThreadDraft
 from ctxscope_ingest.reading.messages.dialects import ROLES, mid_conversation
@@ -16,7 +16,7 @@ _CHARACTERS_PER_TOKEN = 4
 _TEXT_CALLS_TO_EXPECT_MORE = 2
 
 
-class MessageWriter:
+class MessageWriter(Forkable):
     """Writes one thread. `text_tools` says that its agent always calls tools in the text of its replies."""
 
     def __init__(self, thread: ThreadDraft, *, text_tools: bool = False, model: str | None = None) -> None:
@@ -29,7 +29,7 @@ class MessageWriter:
         self._call_ids: dict[str, str] = {}
         self._unanswered: dict[str, str] = {}
         self._last_answered = ""
-        self._numbers = itertools.count(1)
+        self._number = 0
         self._in_prompt = False
         self._reply_before: Message | None = None
 
@@ -171,7 +171,7 @@ class MessageWriter:
         """Gives a tool call a unique id, since some logs have no ids and others use the same id twice."""
         call_id = logged_id
         while not call_id or call_id in self._call_ids:
-            call_id = f"{logged_id or 'call'}-{next(self._numbers)}"
+            call_id = f"{logged_id or 'call'}-{self._next_number()}"
         self._call_ids[call_id] = self._call_ids[logged_id or call_id] = call_id
         if self._last_answered:
             self._unanswered.clear()
@@ -179,12 +179,16 @@ class MessageWriter:
         self._unanswered[call_id] = name
         return call_id
 
+    def _next_number(self) -> int:
+        self._number += 1
+        return self._number
+
     def _answer(self, result: Part) -> str:
         """The id of a result's call: as logged, or else that of the oldest open call of its tool."""
         call_id = self._call_ids.get(result.call_id)
         if call_id is None:
             open_calls = (each for each, name in self._unanswered.items() if result.name in ("", name))
-            call_id = next(open_calls, result.call_id or f"result-{next(self._numbers)}")
+            call_id = next(open_calls, result.call_id or f"result-{self._next_number()}")
         self._unanswered.pop(call_id, None)
         self._open_text_call, self._last_answered = None, call_id
         return call_id
