@@ -67,9 +67,9 @@ class Inputs:
         self.given = given
         """A transcript that the user named."""
 
-    def transcript(self, calls, shape=PADDED):
-        path = self.folder / f"{shape.name}-{calls}.jsonl"
-        return path if path.exists() else write_transcript(path, calls, shape)
+    def transcript(self, calls, shape=PADDED, seed=0):
+        path = self.folder / f"{shape.name}-{calls}{f'-{seed}' if seed else ''}.jsonl"
+        return path if path.exists() else write_transcript(path, calls, shape, seed)
 
     def rollout(self, calls):
         path = self.folder / f"rollout-{calls}.jsonl"

@@ -3,6 +3,7 @@
 import tempfile
 from functools import partial
 from pathlib import Path
+from statistics import mean
 
 import ctxscope
 from ctxscope.analysis.run import Run
@@ -17,19 +18,19 @@ _TEN = 1, 10
 
 
 def figures(inputs):
-    paths = inputs.transcript(500), inputs.transcript(5_000)
+    paths = [*(inputs.transcript(500, seed=seed) for seed in range(10)), inputs.transcript(5_000)]
     runs = [Run(ctxscope.load(path)) for path in paths]
     sizes = list(map(entries, runs))
-    yield _time("analyze", _analyze, *paths, sizes, rounds=2)
-    yield _memory("analyze", partial(allocated, _analyze), *paths, sizes)
-    yield _time("evidence", _evidence, *runs, sizes, rounds=2)
+    yield _time("analyze", _analyze, paths, sizes, rounds=2)
+    yield _memory("analyze", partial(allocated, _analyze), paths, sizes)
+    yield _time("evidence", _evidence, runs, sizes, rounds=2)
     # Tracing the index's millions of small allocations would take minutes.
-    yield _memory("evidence, whole process", lambda path: run(*CTXSCOPE, "evidence", path).mebibytes, *paths, sizes)
+    yield _memory("evidence, whole process", lambda path: run(*CTXSCOPE, "evidence", path).mebibytes, paths, sizes)
     for name in STRATEGIES:
         strategy = runs[0].suggestions.strategy(name)
         replay, sizes = partial(_replay, strategy), [entries(each.replay([strategy])) for each in runs]
-        yield _time(name, replay, *runs, sizes, rounds=3)
-        yield _memory(name, partial(allocated, replay), *runs, sizes)
+        yield _time(name, replay, runs, sizes, rounds=3)
+        yield _memory(name, partial(allocated, replay), runs, sizes)
     yield from _alternating_branches()
     yield from _request_logs()
 
@@ -48,21 +49,22 @@ def _replay(strategy, recording):
     return recording.replay([strategy]).bill
 
 
-def _time(name, work, short, long, sizes, rounds):
-    """Ten short runs stand against one long one, so that both are as likely to be disturbed."""
+def _time(name, work, subjects, sizes, rounds):
+    """The last subject is the long one. The ten before it differ, or they would stay in the processor's cache."""
+    *shorts, long = subjects
 
-    def ten_times():
-        for _ in range(10):
+    def all_short():
+        for short in shorts:
             work(short)
 
-    work(short)
-    times = [(cpu_seconds(ten_times) / 10, cpu_seconds(work, long)) for _ in range(rounds)]
+    work(shorts[0])
+    times = [(cpu_seconds(all_short) / len(shorts), cpu_seconds(work, long)) for _ in range(rounds)]
     little, much = map(min, zip(*times, strict=True))
-    return _growth(f"{name}: time", little * 1e3, much * 1e3, "ms", sizes)
+    return _growth(f"{name}: time", little * 1e3, much * 1e3, "ms", (mean(sizes[:-1]), sizes[-1]))
 
 
-def _memory(name, mebibytes, short, long, sizes):
-    return _growth(f"{name}: memory", mebibytes(short), mebibytes(long), "MiB", sizes)
+def _memory(name, mebibytes, subjects, sizes):
+    return _growth(f"{name}: memory", mebibytes(subjects[0]), mebibytes(subjects[-1]), "MiB", (sizes[0], sizes[-1]))
 
 
 def _growth(label, little, much, unit, sizes):
@@ -76,8 +78,8 @@ def _alternating_branches():
     """Two terminals that take turns on one session file."""
     with tempfile.TemporaryDirectory() as folder:
         paths = [alternating_branches(count).save(Path(folder, f"{count}.jsonl")) for count in (200, 2_000)]
-        yield _time("2,000 branch switches against 200", _analyze, *paths, _TEN, rounds=3)
-        yield _memory("2,000 branch switches against 200", partial(allocated, _analyze), *paths, _TEN)
+        yield _time("2,000 branch switches against 200", _analyze, [*paths[:1] * 10, paths[1]], _TEN, rounds=3)
+        yield _memory("2,000 branch switches against 200", partial(allocated, _analyze), paths, _TEN)
 
 
 def _request_logs():
@@ -87,7 +89,7 @@ def _request_logs():
         write_request_log(short, 100)
         distinct = write_request_log(long, 1_000)
         ctxscope.load(short)
-        yield _memory("1,000 requests against 100", partial(allocated, ctxscope.load), short, long, _TEN)
+        yield _memory("1,000 requests against 100", partial(allocated, ctxscope.load), (short, long), _TEN)
         whole = run(*CTXSCOPE, "analyze", long)
         detail = f"{distinct / 1e6:.1f} MB distinct in {long.stat().st_size / 1e6:.0f} MB; {whole}"
         yield Figure("1,000 requests: analyze, whole process", whole.mebibytes, detail, unit="MiB")

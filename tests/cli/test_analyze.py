@@ -107,7 +107,14 @@ def test_no_heavy_library_is_imported(arguments):
     )
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "click" in imported
-    assert not imported & {"streamlit", "pandas", "plotly"}
+    assert not imported & {
+        "streamlit",
+        "pandas",
+        "plotly",
+        "numpy",
+        "ctxscope.replay.strategy",
+        "ctxscope.evidence.facts",
+    }
 
 
 def test_only_a_real_sessions_totals_are_credited_to_the_provider(transcript):

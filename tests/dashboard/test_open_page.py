@@ -3,6 +3,7 @@ import json
 import zipfile
 
 import pytest
+import streamlit as st
 from streamlit import config
 
 import ctxscope
@@ -41,6 +42,15 @@ def test_a_newcomer_sees_a_drawn_sample_and_a_place_for_files():
 
 
 def test_an_uploaded_transcript_opens_on_the_timeline():
+    app = upload(visit("open"), {"a.jsonl": transcript(4_321).data()})
+
+    assert key_figures(app)["Peak window"] == "4,321"
+
+
+def test_an_upload_arrives_although_its_run_was_interrupted_before_the_callback(monkeypatch):
+    draw = st.file_uploader
+    monkeypatch.setattr(st, "file_uploader", lambda *label, on_change=None, args=(), **rest: draw(*label, **rest))
+
     app = upload(visit("open"), {"a.jsonl": transcript(4_321).data()})
 
     assert key_figures(app)["Peak window"] == "4,321"

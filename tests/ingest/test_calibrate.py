@@ -269,3 +269,13 @@ def test_any_log_settles_exactly(actions, begins_midway):
             run.add(size)
 
     assert run.finish().calls[-1].input == 6_500
+
+
+@pytest.mark.parametrize(("early", "late", "scale"), [(200, 290, 1.5), (300, 449, 1.2), (300, 450, 1.5)])
+def test_past_500_steps_the_newest_join_the_fit_250_at_a_time(early, late, scale):
+    run = Run()
+    run.grow(1_000, early, counted=200, recorded=240)
+    for step in range(1, late + 1):
+        run.add(200)
+        run.call(1_000 + 240 * early + 300 * step)
+    assert run.finish().scale == pytest.approx(scale)

@@ -9,6 +9,7 @@ import click
 
 from ctxscope.cli.options import Size
 from ctxscope.cli.output import plain
+from ctxscope.collector import no_collections
 from ctxscope.instructions.carrying import DEFAULT_CHARS, FEWEST_CHARS, MOST_CHARS
 
 
@@ -52,7 +53,9 @@ def command(event: str, chars: int, pins: tuple[str, ...]) -> None:
     # A sub-agent's compaction names its parent's transcript, whose words were not meant for it.
     if given.get("agent_id") or not transcript.is_file() or not FEWEST_CHARS <= chars <= MOST_CHARS:
         return
-    if text := text_to_carry(transcript, pins, chars):
+    with no_collections():
+        text = text_to_carry(transcript, pins, chars)
+    if text:
         printed = text if event == "session-start" else SUMMARY_REQUEST
         printed = plain(printed, keep_lines=True) + "\n" if sys.stdout.isatty() else printed
         click.echo(printed.encode(errors="replace"), nl=False)

@@ -67,7 +67,7 @@ def _open(paths: tuple[str, ...], options: ReadOptions, report: Progress) -> Ope
     files, options = SessionFiles(catalogue.sessions[0], catalogue), replace(options, mapping=mapping)
     follower = follower_of(files, paths, options)
     workspace = Workspace.open(files, replace(options, progress=report))
-    workspace.recording.limit()  # loads the prices, which every page needs
+    _ = workspace.recording.bill, workspace.recording.session.main.category_totals  # every page needs them
     return Opened(workspace, files, follower) if follower else None
 
 

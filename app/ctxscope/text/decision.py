@@ -9,7 +9,7 @@ from ctxscope.text import labels, recommended
 from ctxscope.text.key_figures import Tone
 from ctxscope.text.outcome import cost_phrase, counted, evidence_phrase, token_phrase
 from ctxscope.text.scan import listed
-from ctxscope.text.tuning import amounts, change_phrase
+from ctxscope.text.tuning import amounts, change_phrase, name
 from ctxscope.text.unchecked import CANNOT_BE_CHECKED
 from ctxscope.tuning import compacting
 from ctxscope.tuning.recommended import Recommended, hides_output
@@ -70,4 +70,4 @@ def on_recommended(answer: Recommended) -> Decision:
     risks += [labels.plural(answer.new_misses, "re-fetch", "re-fetches")] * bool(answer.new_misses)
     risks += [f"{labels.plural(answer.removed, 'instruction')} at risk"] * bool(answer.removed)
     cost = f", with {listed(risks)}" if risks else ""
-    return Decision(f"Try “{recommended.action(answer)}”.", f"{saving}{cost}.")
+    return Decision(f"Try “{name(answer)}”.", f"{saving}{cost}.")

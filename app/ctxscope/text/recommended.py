@@ -26,7 +26,7 @@ def headline(answer: Recommended) -> str:
     if answer.strategies:
         trial = measured(answer)
         hidden = ", but the model never sees some tool output" if trial.unseen_tokens and hides_output(trial) else ""
-        return f"{action(answer)}: {change_phrase(trial, trial.saving_with_refetch)} ({amounts(trial)}){hidden}."
+        return f"{name(answer)}: {change_phrase(trial, trial.saving_with_refetch)} ({amounts(trial)}){hidden}."
     if answer.reason == "no_text":
         return f"There is no text, so {CANNOT_BE_CHECKED}. No setting is recommended: any might lose what was needed."
     if answer.reason == "over_ceiling":
@@ -52,11 +52,6 @@ def detail(answer: Recommended) -> str:
     where = f"The settings for {harness.title} are under the chart." if harness else ""
     added = f"Compactions: {compactions(answer)}" if answer.adds_compactions else ""
     return " ".join(filter(None, ["Recommended, from a simulation of this session.", added, where]))
-
-
-def action(answer: Recommended) -> str:
-    """Such as "Compact at 110k + Carry instructions", or "Change nothing"."""
-    return name(answer)
 
 
 def measured(answer: Recommended) -> Trial:

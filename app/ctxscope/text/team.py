@@ -4,7 +4,7 @@ from ctxscope.replay import parse_scenario
 from ctxscope.scanning.overview import Overview
 from ctxscope.text import labels, recommended
 from ctxscope.text.scan import listed
-from ctxscope.text.tuning import amounts, change_phrase
+from ctxscope.text.tuning import amounts, change_phrase, name
 from ctxscope.tuning.compacting import together
 from ctxscope.tuning.recommended import Recommended
 
@@ -15,7 +15,7 @@ def title(answer: Recommended) -> str:
     if not answer.strategies:
         return recommended.headline(answer).removesuffix(".")
     trial = recommended.measured(answer)
-    return f"{recommended.action(answer)}: {change_phrase(trial, trial.saving_with_refetch)}"
+    return f"{name(answer)}: {change_phrase(trial, trial.saving_with_refetch)}"
 
 
 def case(answer: Recommended, overview: Overview) -> dict[str, list[str]]:

@@ -25,10 +25,12 @@ def render() -> None:
         with st.spinner("Replaying the scenario"):
             review = Review(state.workspace())
             _ = review.decision  # it may take a search, which the spinner should cover
-    with place.container(horizontal=True):
+    with st.container(horizontal=True):
         with st.container(width=WIDTH + 2, gap="xsmall"):
             review.own_title = _title(review.stated_result)
-            layout.chart(card_figure(review, layout.palette()), "card")
+            card = card_figure(review, layout.palette())
+            place.empty()
+            layout.chart(card, "card")
         with layout.card("exports", gap="xsmall"):
             _scenario(review.outcome.specs)
             _downloads(review)
