@@ -9,9 +9,10 @@ T = TypeVar("T")
 
 
 class Forkable:
-    """Its attributes may be rebound, and its lists, sets and dicts may change. So may the lists in a `defaultdict`.
+    """A fork gets its own copy of each list, set, dict, `Thread` and `Forkable` that this holds.
 
-    Anything else that it holds is shared with a fork, and so must stay as it is, unless it is `Forkable` too.
+    A `defaultdict` must hold lists, and those are copied too. Everything else is shared, and so must not change. The
+    exception is a counter of ids, which gives both sides ids that differ.
     """
 
 

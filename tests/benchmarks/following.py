@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import mean
 
 import ctxscope
 from ctxscope.workspace import Workspace
@@ -17,7 +17,8 @@ from tests.benchmarks.codex_agent import CALLS_IN_100_MB
 from tests.benchmarks.inputs import LIFELIKE, SHAPES
 from tests.benchmarks.measuring import Figure, cpu_clock
 
-_NEW_CALLS = 9
+_NEW_CALLS = 40
+_CALLS_SINCE_SWITCH = 100
 _MOST = 0.03
 
 
@@ -29,6 +30,12 @@ def figures(inputs):
     for name, calls, written in [*sessions, ("Codex", CALLS_IN_100_MB, inputs.rollout)]:
         with tempfile.TemporaryDirectory() as folder:
             yield from _against_loading(name, calls, Path(shutil.copy(written(calls), folder)))
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(shutil.copy(inputs.transcript(LIFELIKE.calls_in_100_mb, LIFELIKE), folder))
+        earlier = _cut_last_calls(path, _NEW_CALLS + _CALLS_SINCE_SWITCH)
+        with path.open("ab") as file:
+            file.writelines(lines.replace(b"claude-sonnet-4-6", b"claude-opus-4-6") for lines in earlier)
+        yield from _against_loading("after a model switch", LIFELIKE.calls_in_100_mb, path)
 
 
 def _against_loading(name, calls, path):
@@ -44,16 +51,16 @@ def _against_loading(name, calls, path):
             file.write(lines)
         times.append(_cpu_seconds(lambda: follower.has_changed() and take_up(workspace, follower, keep=True))[0])
     assert len(workspace.whole.session.main.calls) == calls
-    detail = f"{median(times):.2f} s, at most {max(times):.2f} s; loading {loading:.2f} s"
-    yield Figure(f"{name}: one new call / the load", median(times) / loading, detail, _MOST)
+    detail = f"{mean(times):.3f} s, at most {max(times):.2f} s; loading {loading:.2f} s"
+    yield Figure(f"{name}: one new call / the load", mean(times) / loading, detail, _MOST)
     yield Figure(f"{name}: finding that nothing changed", _cpu_seconds(follower.has_changed)[0] * 1000, unit="ms")
 
 
-def _cut_last_calls(path):
+def _cut_last_calls(path, calls=_NEW_CALLS):
     """Shortens the file, and returns the lines that it lost, a call at a time."""
     lines = path.read_bytes().splitlines(keepends=True)
     is_reply = [line.startswith(b'{"type":"assistant"') or b'"type":"reasoning"' in line[:200] for line in lines]
-    starts = [at for at in range(1, len(lines)) if is_reply[at] and not is_reply[at - 1]][-_NEW_CALLS:]
+    starts = [at for at in range(1, len(lines)) if is_reply[at] and not is_reply[at - 1]][-calls:]
     path.write_bytes(b"".join(lines[: starts[0]]))
     return [b"".join(lines[start:end]) for start, end in zip(starts, [*starts[1:], None], strict=True)]
 

@@ -1,12 +1,14 @@
 """What Evidence and Report show of a long session before all its evidence is checked."""
 
 import re
+from dataclasses import replace
 
 import pytest
 import streamlit as st
 
 from ctxscope.analysis.focus import beginning
 from ctxscope.analysis.run import Run
+from ctxscope.dashboard.sections import first_look
 from ctxscope.workspace import workspace as use_cases
 from tests.dashboard.driving import figure, run, switch, visit, words, workspace
 from tests.scripted_agent import FORMULA, RULE, Agent
@@ -49,6 +51,20 @@ def test_evidence_says_which_calls_its_first_look_covers(session, monkeypatch):
     assert "1 of 1 instruction left the window" in words(app)
     assert "of 7 calls" not in words(app)
     assert not has_first_look(app)
+
+
+@pytest.mark.parametrize("page", ["evidence", "report"])
+def test_a_finished_page_is_not_replaced_by_a_first_look_when_the_session_grows(session, monkeypatch, page):
+    monkeypatch.setattr(use_cases, "_LONG_TEXT", 0)
+    app = visit(page, session)
+    workspace(app).replace_session(session, None)
+    assert not has_first_look(stopped_at_the_whole(app, page, monkeypatch))
+
+
+def test_a_secret_in_the_title_does_not_bring_the_first_card_back(session, monkeypatch):
+    app = switch(visit("report", replace(session, title="sk-ant-api03-" + "a1B2" * 12)), "timeline")
+    monkeypatch.setattr(first_look, "card_figure", None)
+    assert figure(switch(app, "report"), "card").data
 
 
 def test_a_short_session_has_no_first_look_at_its_evidence(session, monkeypatch):

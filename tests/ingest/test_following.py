@@ -1,5 +1,6 @@
 """A followed session is what a fresh read gives, wherever its files are cut and whatever happens to them."""
 
+import gc
 import json
 import random
 import re
@@ -12,6 +13,7 @@ from ctxscope_ingest.files import records
 from ctxscope_ingest.files.sources import Upload
 from ctxscope_ingest.following import Follower, can_follow
 from ctxscope_ingest.loading import find_sessions, load
+from ctxscope_ingest.model import Block
 from ctxscope_ingest.options import ReadOptions
 from ctxscope_ingest.session_files import SessionFiles
 from ctxscope_ingest.sizing import tokens
@@ -71,10 +73,10 @@ def assert_followed_exactly(folder, files, rng, cuts):
     assert list(map(plain, earlier[::5])) == as_read[::5]
 
 
-@pytest.fixture(params=[250, 4], ids=["refitted at every call", "refitted seldom"])
+@pytest.fixture(params=[500, 0], ids=["refitted at every call", "refitted seldom"])
 def any_fit(request, monkeypatch):
     """A short session then keeps its sizes from read to read, as a long one does."""
-    monkeypatch.setattr(estimators, "_REFIT_EVERY", request.param)
+    monkeypatch.setattr(estimators, "_LONG_SESSION", request.param)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -86,7 +88,7 @@ def test_scripted_sessions_cut_at_random_bytes(tmp_path, script, seed, any_fit):
 
 @pytest.mark.parametrize("name", truth("claude-code/", "codex/", "pi/", "anthropic-log/"))
 def test_real_sessions_cut_at_random_bytes(tmp_path, name, monkeypatch):
-    monkeypatch.setattr(estimators, "_REFIT_EVERY", 4)
+    monkeypatch.setattr(estimators, "_LONG_SESSION", 0)
     (candidate, *_) = find_sessions(SHARED / "corpus" / name).sessions
     if candidate.size > LARGEST_REAL:
         pytest.skip("it would take too long")
@@ -139,7 +141,7 @@ def test_only_new_lines_are_parsed_and_only_new_text_is_counted(tmp_path, monkey
 
 @pytest.mark.parametrize("script", [claude_files, codex_files])
 def test_a_long_sessions_earlier_calls_are_shared_with_the_last_read(tmp_path, monkeypatch, script):
-    monkeypatch.setattr(estimators, "_settled", lambda samples: [])  # as if the fit had come to rest
+    monkeypatch.setattr(estimators, "_sample", lambda step: None)  # as if the fit had come to rest
     name, data = next(iter(script(random.Random(1)).items()))
     cut = sum(map(len, data.splitlines(keepends=True)[:-3]))
     append(tmp_path / name, data[:cut])
@@ -152,6 +154,20 @@ def test_a_long_sessions_earlier_calls_are_shared_with_the_last_read(tmp_path, m
     assert len(before) > 30
     assert [old is new for old, new in zip(before, session.main.calls, strict=False)].count(False) == 2
     assert plain(session) == plain(load(tmp_path / name))
+
+
+def test_reading_again_and_again_holds_no_more_blocks(path):
+    def blocks():
+        gc.collect()
+        return sum(type(each) is Block for each in gc.get_objects())
+
+    follower, held = Follower(path), []
+    for _ in range(2):
+        for _ in range(10):
+            append(path, lines_of([{"type": "ai-title", "aiTitle": "Fees"}]))
+            follower.read()
+        held.append(blocks())
+    assert held[1] <= held[0]
 
 
 @pytest.mark.parametrize("more", [b"", b"\n"])

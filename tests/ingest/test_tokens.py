@@ -1,5 +1,6 @@
 import base64
 import hashlib
+import os
 import random
 import sys
 
@@ -81,6 +82,14 @@ def test_the_counts_are_the_same_if_that_process_is_ended(small_batches):
 
 def test_the_counts_are_the_same_if_that_process_cannot_start(small_batches, monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "executable", str(tmp_path / "missing"))
+    counts, expected, _ = count_many("o200k_base")
+    assert counts.items() >= expected.items()
+
+
+def test_what_python_prints_at_start_up_is_not_taken_for_counts(small_batches, monkeypatch, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text('print("starting with company settings", end="")')
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setattr(tokens, "count", None)
     counts, expected, _ = count_many("o200k_base")
     assert counts.items() >= expected.items()
 

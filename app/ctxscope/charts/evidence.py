@@ -41,14 +41,21 @@ def chart_rows(trails: Sequence[Trail]) -> list[Trail | str]:
     return rows
 
 
-def lifelines_figure(run: Run, trails: Sequence[Trail], palette: Palette, selected: str | None = None) -> go.Figure:
+def lifelines_figure(
+    run: Run,
+    trails: Sequence[Trail],
+    palette: Palette,
+    selected: str | None = None,
+    *,
+    title: str = "When the model could see it",
+) -> go.Figure:
     """A row's `y` is its place in `chart_rows`."""
     recorded, rows = run.recording.session.main, chart_rows(trails)
     placed = {y: row for y, row in enumerate(rows) if isinstance(row, Trail)}
     left = palette.fit(_LIFELINE_LABELS)
     figure = theme.new_figure(
         palette,
-        "When the model could see it",
+        title,
         theme.footer(run.session, run.session.main, "Only repeated or pinned text is followed"),
         height=max(len(rows), _FEWEST_ROWS) * _ROW_HEIGHT + 140,
         left=left,

@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 ASSETS = Path(__file__).with_name("assets")
 SHARE_SAFE = "share-safe"
 """The key of the switch."""
+SHOWN_IN_FULL = "shown-in-full"
+"""The session state has this key while the browser shows the finished page from an earlier run."""
 HIDDEN_BUG = "This is a fault in ctxscope. Switch off Share-safe, or look at the terminal, for the details."
 
 _HIDDEN_ERROR = "That did not work. The reason may quote private text, so switch off Share-safe to read it."

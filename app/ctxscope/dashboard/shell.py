@@ -19,6 +19,8 @@ def run() -> None:
     page = st.navigation([root, *map(navigation.page, navigation.PAGES)], position="top")
     st.set_page_config(page_title=f"{page.title} · ctxscope")
     share_switch.render()
+    if st.session_state.get(layout.SHOWN_IN_FULL) != (page.url_path, state.current().opened):
+        st.session_state.pop(layout.SHOWN_IN_FULL, None)
     # Always there, so that the page's own elements keep their place whether or not it holds anything.
     with st.container(key="start"):
         started = _start() if state.is_starting() else True
@@ -36,6 +38,8 @@ def run() -> None:
             page.run()
         except state.NoSessionError:
             _offer_a_session()
+    st.session_state[layout.SHOWN_IN_FULL] = page.url_path, state.current().opened
+    share_switch.note_finished()
     state.write_url()
 
 

@@ -22,6 +22,7 @@ from ctxscope.report.canvas import (
     one_line,
     verbatim,
     width_of,
+    wrapped,
 )
 from ctxscope.report.conversations import conversations_figure
 from ctxscope.report.review import FirstReview
@@ -199,9 +200,11 @@ def _draw_evidence(canvas: Canvas, review: FirstReview, trail: Trail, top: float
     canvas.box(EDGE, top, 3, height, colour)
     canvas.text(kind, EDGE + 13, top + 6, 12, palette.muted)
     canvas.text(f"<b>{trail.status}</b>", EDGE + 13, top + 20, 19, colour)
-    canvas.text(f"<b>{fitted(name, 14, room)}</b>", left, top + 6, 14, palette.text)
     story = evidence_words.story(review.outcome.replay.session, trail)
     if review.outcome.specs and trail.status == "lost" and not trail.new:
         story += " The recording lost it too."
-    size = 13 if width_of(story, 13) * 0.9 <= room else 11
-    canvas.text(fitted(story, size, room / 0.9), left, top + 27, size, palette.muted)
+    size = next((size for size in (13, 12) if width_of(story, size) <= room), 11)
+    first, *rest = wrapped(story, size, room)
+    lines = [fitted(line, size, room) for line in (first, " ".join(rest)) if line]
+    canvas.text(f"<b>{fitted(name, 14, room)}</b>", left, top + (2 if rest else 6), 14, palette.text)
+    canvas.text("<br>".join(lines), left, top + (19 if rest else 27), size, palette.muted)

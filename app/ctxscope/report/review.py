@@ -13,7 +13,7 @@ from ctxscope.text import labels, scope
 from ctxscope.text import outcome as words
 from ctxscope.text.decision import Decision, on_recommended, on_scenario
 from ctxscope.text.gaps import at_least, gaps_note
-from ctxscope.text.key_figures import KeyFigure, Tone, tone_of
+from ctxscope.text.key_figures import KeyFigure, Tone, still_open, tone_of
 from ctxscope.text.summary import headline
 from ctxscope.workspace import Workspace
 
@@ -75,8 +75,8 @@ class FirstReview:
     @property
     def key_figures(self) -> list[KeyFigure]:
         if not self.outcome.specs:
-            return [*_totals(self.outcome), _still_open("Facts")]
-        return [*_changes(self.outcome), _still_open("Cost"), _still_open("Facts and instructions")]
+            return [*_totals(self.outcome), still_open("Facts")]
+        return [*_changes(self.outcome), still_open("Cost"), still_open("Facts and instructions")]
 
 
 class Review(FirstReview):
@@ -140,10 +140,6 @@ class Review(FirstReview):
     @property
     def refetch_usd(self) -> float | None:
         return self.outcome.trace.refetches.usd or 0
-
-
-def _still_open(label: str) -> KeyFigure:
-    return KeyFigure(label, "…", note="being worked out")
 
 
 def _several_headline(run: Run) -> str:

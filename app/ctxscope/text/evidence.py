@@ -73,10 +73,13 @@ def headline(outcome: Outcome) -> str:
     return _scenario_headline(outcome) if outcome.specs else _recorded_headline(outcome.trace)
 
 
-def beginning_headline(outcome: Outcome, calls: int) -> str:
-    """`outcome` covers only the first calls of a session that has this many."""
-    sentence, covered = headline(outcome), len(outcome.recording.session.main.calls)
-    return f"In the first {covered:,} of {calls:,} calls, {sentence[0].lower()}{sentence[1:]}"
+def first_calls(beginning: Session, whole: Session) -> str:
+    return f"the first {len(beginning.main.calls):,} of {len(whole.main.calls):,} calls"
+
+
+def beginning_headline(outcome: Outcome, covered: str) -> str:
+    sentence = headline(outcome)
+    return f"In {covered}, {sentence[0].lower()}{sentence[1:]}"
 
 
 def detail(outcome: Outcome) -> str:

@@ -25,3 +25,7 @@ class KeyFigure:
 def tone_of(change: float) -> Tone | None:
     """For a figure of which less is better."""
     return None if not change else "good" if change < 0 else "bad"
+
+
+def still_open(label: str) -> KeyFigure:
+    return KeyFigure(label, "…", note="being worked out")

@@ -7,9 +7,10 @@ from ctxscope.analysis.outcome import Effect, Outcome, Spent, UncheckedOutcome
 from ctxscope.analysis.run import Run
 from ctxscope.pricing import Bill, Saving
 from ctxscope.replay.scenarios import Scenario
-from ctxscope.text import labels
+from ctxscope.text import glossary, labels
 from ctxscope.text.bill import PART_LABELS, prices_note, unknown_reason
 from ctxscope.text.gaps import at_least
+from ctxscope.text.key_figures import KeyFigure, tone_of
 from ctxscope.text.unchecked import CANNOT_BE_CHECKED
 from ctxscope_ingest.reading.fields import Json
 
@@ -200,3 +201,24 @@ def size_of(change: float) -> str:
 def counted(facts: int, instructions: int, called: str = "instruction") -> str:
     counts = ((facts, "fact"), (instructions, called))
     return " and ".join(labels.plural(number, noun) for number, noun in counts if number)
+
+
+def moved(change: float) -> str:
+    return "was" if not change else "down from" if change < 0 else "up from"
+
+
+def size_figures(after: UncheckedOutcome) -> list[KeyFigure]:
+    """The total input and the peak, each with what it was."""
+    before = UncheckedOutcome(after.recording)
+    peak_note = f"was {labels.short(before.peak)}"
+    if after.subagent_peak is not None:
+        peak_note += f"; sub-agent {labels.short(after.subagent_peak)}"
+    over = f" {labels.plural(after.calls_over_window, 'call')} would not fit." if after.calls_over_window else ""
+    total_note = f"{moved(after.token_change)} {labels.short(before.cumulative_all)}"
+    total, peak = glossary.TOTAL_INPUT, glossary.PEAK
+    return [
+        KeyFigure(
+            total.name, labels.short(after.cumulative_all), total.meaning, total_note, tone_of(after.token_change)
+        ),
+        KeyFigure(peak.name, labels.short(after.peak), peak.meaning + over, peak_note, "bad" if over else None),
+    ]

@@ -13,6 +13,9 @@ from typing import IO, Any
 
 from ctxscope_ingest.sizing import tokens
 
+_READY = b"ctxscope is ready to count\n"
+"""Whatever comes before this line is no answer, such as what a `sitecustomize.py` prints."""
+
 
 class CountingProcess:
     """It loads the vocabulary at once, and ends when it is closed or when this process does."""
@@ -21,6 +24,7 @@ class CountingProcess:
         self._tokenizer = tokenizer
         # With a thread for each direction, the other process has its next batch as soon as it is done with one.
         self._sender, self._receiver = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self._is_ready = False
         self._child: subprocess.Popen[bytes] | None = None
         with suppress(OSError):
             # -P keeps the user's current folder off the import path.
@@ -54,6 +58,7 @@ class CountingProcess:
         """If the other process could not start or was ended, this one does the counting."""
         if self._child and self._child.stdout and self._child.poll() is None:
             try:
+                self._is_ready = self._is_ready or _READY in self._child.stdout  # reads up to that line
                 return list(_read(self._child.stdout))
             except (OSError, EOFError, ValueError, TypeError):
                 self._child.kill()
@@ -100,8 +105,11 @@ def _read(pipe: IO[bytes]) -> Any:
 
 def _serve(tokenizer: str) -> None:
     tokens.encoding(tokenizer)
+    sys.stdout.flush()
+    answers = sys.stdout.buffer
+    answers.write(b"\n" + _READY)
     while True:
-        _write([tokens.count(text, tokenizer) for text in _read(sys.stdin.buffer)], sys.stdout.buffer)
+        _write([tokens.count(text, tokenizer) for text in _read(sys.stdin.buffer)], answers)
 
 
 if __name__ == "__main__":

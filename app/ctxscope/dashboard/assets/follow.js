@@ -1,5 +1,8 @@
 // Asks the server whether the session's files have changed, and keeps each chart's zoom when the session grows.
 const EVERY_MS = 2000;
+const SLOW_MS = 4000;
+const RESTS_A_DRAWING = 3;
+const RUNNING = '.stApp:not([data-test-script-state="notRunning"])';
 const MOST_TRIES = 10;
 const CHART = '[class*="st-key-chart-"]';
 const FIELDS = "input:not([type=checkbox], [type=radio], [type=file]), textarea";
@@ -56,7 +59,15 @@ export default function ({ data, setTriggerValue }) {
     memory.isDragging ||
     memory.typingIn?.isConnected ||
     !getSelection().isCollapsed ||
-    document.querySelector('[role=listbox], .stApp:not([data-test-script-state="notRunning"])');
+    document.querySelector(`[role=listbox], ${RUNNING}`);
+
+  // A page that is slow to draw would otherwise be fading and drawing most of the time.
+  function isResting() {
+    if (memory.page !== location.pathname) Object.assign(memory, { page: location.pathname, drewMs: 0, restMs: 0 });
+    memory.drewMs = document.querySelector(RUNNING) ? memory.drewMs + EVERY_MS : 0;
+    memory.restMs = memory.drewMs >= SLOW_MS && data.isOn ? RESTS_A_DRAWING * memory.drewMs : memory.restMs - EVERY_MS;
+    return memory.restMs > 0;
+  }
 
   on("input", ({ target }) => (memory.typingIn = target.matches?.(FIELDS) ? target : null));
   on("focusout", () => (memory.typingIn = null));
@@ -67,7 +78,7 @@ export default function ({ data, setTriggerValue }) {
     on(name, ({ buttons }) => (memory.isDragging = buttons > 0));
   }
 
-  const timer = setInterval(() => isBusy() || setTriggerValue("tick", true), EVERY_MS);
+  const timer = setInterval(() => isResting() || isBusy() || setTriggerValue("tick", true), EVERY_MS);
   const observer = new MutationObserver(keepZooms);
   observer.observe(document.body, { childList: true, subtree: true });
   keepZooms();

@@ -20,17 +20,15 @@ def render() -> None:
     layout.answer("One picture for the design review, and the files that go with it.")
     place = st.empty()
     with place.container(width=WIDTH + 2, gap="xsmall"):
-        if first_look.is_needed():
-            first_look.render_card()
-        with st.spinner("Replaying the scenario"):
+        first_look.render_card()
+        with st.spinner("Checking the scenario" if state.workspace().specs else "Looking for a setting to recommend"):
             review = Review(state.workspace())
             _ = review.decision  # it may take a search, which the spinner should cover
+    place.empty()
     with st.container(horizontal=True):
         with st.container(width=WIDTH + 2, gap="xsmall"):
             review.own_title = _title(review.stated_result)
-            card = card_figure(review, layout.palette())
-            place.empty()
-            layout.chart(card, "card")
+            layout.chart(card_figure(review, layout.palette()), "card")
         with layout.card("exports", gap="xsmall"):
             _scenario(review.outcome.specs)
             _downloads(review)

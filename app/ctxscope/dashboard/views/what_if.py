@@ -19,7 +19,7 @@ from ctxscope.replay.settings import availability, export
 from ctxscope.text import glossary, labels, recommended
 from ctxscope.text.gaps import at_least, gaps_note
 from ctxscope.text.key_figures import KeyFigure, tone_of
-from ctxscope.text.outcome import FROZEN_ACTIONS, cost_basis, headline
+from ctxscope.text.outcome import FROZEN_ACTIONS, cost_basis, headline, moved, size_figures
 
 _CONTROLS_WIDTH = 300
 _CHART_WIDTH, _CHART_HEIGHT = 1030, 470
@@ -67,7 +67,7 @@ def _controls() -> None:
 def _show_answer() -> Outcome:
     """Where it takes a while, a first look stands in its place until it is ready."""
     workspace, place = state.workspace(), st.empty()
-    if first_look.is_needed():
+    if first_look.is_needed(workspace):
         with place.container(gap="xsmall"):
             first_look.render_what_if(_CHART_HEIGHT, _CHART_WIDTH)
         with layout.progress() as report:
@@ -86,7 +86,7 @@ def _show_outcome(recorded: Outcome, outcome: Outcome) -> None:
     session = outcome.recording.session
     named = f"{scenario_name(outcome.specs)} ({' + '.join(outcome.specs)})."
     layout.answer(headline(outcome.effect), " ".join(filter(None, [named, availability(session, outcome.specs)])))
-    layout.key_figures(_key_figures(outcome, recorded))
+    layout.key_figures([_cost(outcome), *size_figures(outcome), _needed_but_gone(outcome)])
     _show_chart(recorded, outcome)
     if remarks := [*outcome.replay.session.remarks, *filter(None, [gaps_note(session)])]:
         layout.notice(" ".join(remarks))
@@ -121,35 +121,6 @@ def _show_chart(recorded: Outcome, outcome: Outcome) -> None:
     zoomable.chart(draw, "what-if")
 
 
-def _moved(change: float) -> str:
-    return "was" if not change else "down from" if change < 0 else "up from"
-
-
-def _key_figures(after: Outcome, before: Outcome) -> list[KeyFigure]:
-    peak_note = f"was {labels.short(before.peak)}"
-    if after.subagent_peak is not None:
-        peak_note += f"; sub-agent {labels.short(after.subagent_peak)}"
-    over = f" {labels.plural(after.calls_over_window, 'call')} would not fit." if after.calls_over_window else ""
-    return [
-        _cost(after),
-        KeyFigure(
-            glossary.TOTAL_INPUT.name,
-            labels.short(after.cumulative_all),
-            glossary.TOTAL_INPUT.meaning,
-            f"{_moved(after.token_change)} {labels.short(before.cumulative_all)}",
-            tone_of(after.token_change),
-        ),
-        KeyFigure(
-            glossary.PEAK.name,
-            labels.short(after.peak),
-            glossary.PEAK.meaning + over,
-            peak_note,
-            "bad" if after.calls_over_window else None,
-        ),
-        _needed_but_gone(after),
-    ]
-
-
 def _cost(outcome: Outcome) -> KeyFigure:
     saving, basis = outcome.saving, cost_basis(outcome)
     if saving is None:
@@ -158,7 +129,7 @@ def _cost(outcome: Outcome) -> KeyFigure:
     if saving.refetch_usd:
         label, meaning = glossary.WITH_REFETCHES
         basis = f"{meaning} Without them it is {labels.dollars(saving.after_usd)}. {basis}"
-    note = f"{_moved(-saving.usd)} {labels.dollars(saving.before_usd)}"
+    note = f"{moved(-saving.usd)} {labels.dollars(saving.before_usd)}"
     tone = None if saving.is_tie else tone_of(-saving.usd)
     cost = at_least(outcome.recording.session, labels.dollars(saving.with_refetch_usd))
     return KeyFigure(label, cost, basis, note, tone)

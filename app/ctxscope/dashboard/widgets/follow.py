@@ -34,7 +34,11 @@ def _controls() -> None:
         if following.has_changed and is_automatic:
             _take_up()
     timer = st.components.v2.component("ctxscope_follow", js=layout.asset("follow.js"))
-    timer(key="script-follow", data={"timesGrown": following.times_grown}, on_tick_change=lambda: None)
+    timer(
+        key="script-follow",
+        data={"timesGrown": following.times_grown, "isOn": following.is_on},
+        on_tick_change=lambda: None,
+    )
     with st.container(horizontal=True, vertical_alignment="center", width="content", wrap=False):
         with st.container(horizontal=True, width="content", key="file-state"):
             if following.has_changed and not is_automatic:

@@ -4,6 +4,7 @@ import streamlit as st
 
 from ctxscope.dashboard import layout, state
 
+_MAY_SHOW_PRIVATE = "may-show-private"
 _HELP = (
     "Hides all text, paths, commands, titles and private names on every page and in every download, behind labels "
     "such as “file 3”. The figures stay the same."
@@ -13,6 +14,15 @@ _HELP = (
 def render() -> None:
     st.session_state[layout.SHARE_SAFE] = state.current().share_safe
     st.toggle("Share-safe", key=layout.SHARE_SAFE, on_change=_flip, help=_HELP)
+    # What an earlier run drew stays on the screen, faded, until this one replaces it. The style hides it if private.
+    st.session_state[_MAY_SHOW_PRIVATE] = st.session_state.get(_MAY_SHOW_PRIVATE) or not state.current().share_safe
+    is_changing_over = state.current().share_safe and st.session_state[_MAY_SHOW_PRIVATE]
+    st.html(f'<span class="cs-assets{" cs-hides-stale" * is_changing_over}"></span>')
+
+
+def note_finished() -> None:
+    """Call it once the whole page is drawn."""
+    st.session_state[_MAY_SHOW_PRIVATE] = not state.current().share_safe
 
 
 def hides(what: str) -> bool:

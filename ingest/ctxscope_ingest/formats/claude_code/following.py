@@ -16,7 +16,7 @@ class _Checkpoint:
     lines: list[LogLine]
     responses: int
     """How many the writer has reached."""
-    past: object
+    fingerprint: object
     calls: int
 
 
@@ -24,7 +24,7 @@ def write_what_is_new(log: Log, started: ThreadDraft, calls: list[Response], car
     """Returns the thread that has taken the place of `started`."""
     key, called = (log.file, started.thread.id), frozenset(calls)
     last = carryover.threads.pop(key, None)
-    if isinstance(last, _Checkpoint) and _holds(last, log, called):
+    if isinstance(last, _Checkpoint) and _can_go_on(last, log, called):
         writer, thread = last.writer, last.thread
         thread.go_on(started)
         writer.grow(log, called, len(last.lines))
@@ -37,29 +37,29 @@ def write_what_is_new(log: Log, started: ThreadDraft, calls: list[Response], car
         fork, reached = thread.fork(writer), list(log.responses.values()).index(calls[-2]) + 1
         assert isinstance(fork.thread, GrowingThread)
         carryover.threads[key] = _Checkpoint(
-            fork, fork.thread, _logged(log.lines), reached, _past(log, called, reached), len(calls)
+            fork, fork.thread, _without_added_reply(log.lines), reached, _fingerprint(log, called, reached), len(calls)
         )
     writer.write()
     return thread
 
 
-def _holds(last: _Checkpoint, log: Log, calls: frozenset[Response]) -> bool:
+def _can_go_on(last: _Checkpoint, log: Log, calls: frozenset[Response]) -> bool:
     has_same_lines = log.lines[: len(last.lines)] == last.lines
     # A call that another file turns out to have is no call here, so the place to stop may have moved back.
     return (
         last.thread.can_go_on
         and has_same_lines
-        and _past(log, calls, last.responses) == last.past
+        and _fingerprint(log, calls, last.responses) == last.fingerprint
         and len(calls) >= last.calls
     )
 
 
-def _logged(lines: list[LogLine]) -> list[LogLine]:
-    """Without a sub-agent's last reply if that was taken from its parent's tool result, which each read does anew."""
+def _without_added_reply(lines: list[LogLine]) -> list[LogLine]:
+    """A sub-agent's last reply may be taken from its parent's tool result, which each read does anew."""
     return lines if lines[-1].uuid else lines[:-1]
 
 
-def _past(log: Log, calls: frozenset[Response], count: int) -> object:
+def _fingerprint(log: Log, calls: frozenset[Response], count: int) -> object:
     """It differs if anything about the first lines or responses does. A response's usage changes only with a line."""
     responses = list(log.responses.values())[:count]
     return log.amendments, [(len(each.lines), each.suffix, each in calls) for each in responses]

@@ -30,7 +30,7 @@ def replay_what_is_new(
     session, header = started.session.session, (file, meta, header_parts(meta, lines))
     key, first_warning, others_gaps = (file, started.thread.id), len(session.warnings), session.logged_gaps
     last = carryover.threads.pop(key, None)
-    if isinstance(last, _Checkpoint) and _holds(last, header, lines):
+    if isinstance(last, _Checkpoint) and _can_go_on(last, header, lines):
         rollout, done = _go_on(last, started), len(last.lines) - 1
     else:
         rollout, done = Rollout(GrowingThread(started, carryover.id_ranges), meta), 0
@@ -50,7 +50,7 @@ def replay_what_is_new(
     return rollout
 
 
-def _holds(last: _Checkpoint, header: object, lines: list[RolloutLine]) -> bool:
+def _can_go_on(last: _Checkpoint, header: object, lines: list[RolloutLine]) -> bool:
     return _thread(last.rollout).can_go_on and header == last.header and lines[: len(last.lines)] == last.lines
 
 

@@ -21,9 +21,9 @@ _MAX_WEIGHT = 4_000
 _LOWEST_SCALE, _HIGHEST_RISE = 0.6, 1.7
 """Growth above this multiple of the family's usual scale is unlogged content, not the tokenizer."""
 _TIGHTEST, _LOOSEST = 0.08, 0.35
-_REFIT_EVERY = 250
-"""With more than twice this many steps, the newest count only once there are this many of them. A fit that moved with
-every call would change old sizes all through a session that is being followed."""
+_LONG_SESSION = 500
+"""With more steps to fit on, a model's newest ones join its fit in batches. A fit that moved with every call would
+change old sizes all through a session that is being followed."""
 _CATEGORY = attrgetter("category")
 _NO_TIME = datetime.min.replace(tzinfo=UTC)
 _DESCRIPTION = re.compile(r'"description": ?"((?:[^"\\]|\\.)*+)"')
@@ -44,6 +44,7 @@ class SizeEstimator:
 
 Sample = tuple[Call, tuple[float, int] | None]
 """A call with recorded usage and, if only text came before it, the growth per counted token with a weight for that."""
+_Timed = tuple[datetime, tuple[float, int]]
 
 
 def samples_of(steps: Sequence[UsageStep]) -> list[Sample]:
@@ -52,17 +53,20 @@ def samples_of(steps: Sequence[UsageStep]) -> list[Sample]:
 
 def fit_estimators(samples: Iterable[Sample]) -> dict[str | None, SizeEstimator]:
     """Fits an estimator for each model that has recorded usage."""
-    by_model: dict[str | None, list[Sample]] = defaultdict(list)
-    for sample in samples:
-        by_model[sample[0].model].append(sample)
-    return {model: _fit(family_of(model), _settled(own)) for model, own in by_model.items()}
+    by_model: dict[str | None, list[_Timed]] = defaultdict(list)
+    for call, ratio in samples:
+        own = by_model[call.model]
+        if ratio:
+            own.append((call.time or _NO_TIME, ratio))
+    if sum(map(len, by_model.values())) > _LONG_SESSION:
+        by_model = {model: _whole_batches(own) for model, own in by_model.items()}
+    return {model: _fit(family_of(model), [ratio for _, ratio in own]) for model, own in by_model.items()}
 
 
-def _settled(samples: list[Sample]) -> list[tuple[float, int]]:
-    timed = [(call.time or _NO_TIME, ratio) for call, ratio in samples if ratio]
-    if len(timed) > 2 * _REFIT_EVERY:
-        timed = sorted(timed, key=itemgetter(0))[: len(timed) - len(timed) % _REFIT_EVERY]
-    return [ratio for _, ratio in timed]
+def _whole_batches(ratios: list[_Timed]) -> list[_Timed]:
+    """A batch is the largest power of two that is at most a quarter of them, so at least four fifths count."""
+    batch = 1 << max(len(ratios).bit_length() - 3, 0)
+    return sorted(ratios, key=itemgetter(0))[: len(ratios) - len(ratios) % batch]
 
 
 def recorded_output(call: Call) -> int | None:

@@ -63,11 +63,18 @@ class UsageReconciler(Forkable):
                 self._size(step, self._estimator(step.call or step.previous or calls[-1]))
             if step.call:
                 if step.call.number == fork_at:
-                    fork = forked(self)
-                    fork._is_fork = True
+                    fork = self._fork(calls[calls.index(step.call) :])
                 self._builder.append_call(step.call)
         thread.log, thread.scale = self._builder.thread.log, self._estimator(calls[-1]).scale
         _label_bases(islice(self._sized.values(), sized_before, None), calls, thread.scale)
+        return fork
+
+    def _fork(self, later_calls: list[Call]) -> UsageReconciler:
+        fork = forked(self)
+        fork._is_fork = True
+        for block in (block for call in later_calls for block in call.output):  # the next read makes them anew
+            fork._sized.pop(block.id, None)
+            fork._by_text.pop(block, None)
         return fork
 
     def began_alike(self, thread: Thread, hints: SizeHints) -> bool:
