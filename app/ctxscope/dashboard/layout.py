@@ -54,7 +54,7 @@ def palette() -> Palette:
 def install_assets() -> None:
     names = ("surface", "text", "muted", "grid", "accent", "good", "bad", "caution")
     colours = "".join(f"--cs-{name}:light-dark({getattr(LIGHT, name)},{getattr(DARK, name)});" for name in names)
-    st.html(f"<style>:root{{{colours}}}{asset('style.css')}</style>")
+    st.html(f"<style>:root{{{colours}}}</style>")
     st.html(f'<span class="cs-assets"></span><script>{DOWNLOAD_SCRIPT}</script>', unsafe_allow_javascript=True)
     screen.watch()
 

@@ -21,13 +21,13 @@ from ctxscope_ingest.sizing import counting_process
 
 _SWEEP_SECONDS = 2
 _POLICY_VIOLATION = 1008
-_HEAD = b"<head>"
+_HEAD, _END = b"<head>", b"</body>"
 _ASSETS = Path(__file__).with_name("assets")
 _SCRIPTS = b"".join(
     b"<script>%b</script>" % (_ASSETS / name).read_bytes() for name in ("history.js", "size.js", "early_plotly.js")
 )
 _STYLES = b"".join(b"<style>%b</style>" % (_ASSETS / name).read_bytes() for name in ("style.css", "shell.css"))
-"""Each page sends them again, with the colours, but those take effect only after its first elements show."""
+"""Sent by a page, they would take effect only after its first elements show. They go last, to overrule Streamlit's."""
 _PLOTLY_LINKS = b"".join(
     b'<link rel="modulepreload" data-plotly crossorigin href="./static/js/%b">' % path.name.encode()
     for path in Path(st.__file__).parent.glob("static/static/js/PlotlyChart.*.js")
@@ -72,7 +72,9 @@ def with_early_scripts(app: ASGIApp) -> ASGIApp:
                 if is_page := headers.get("content-type", "").startswith("text/html") and not is_download:
                     del headers["content-length"]
             elif is_page and "body" in message:
-                message["body"] = message["body"].replace(_HEAD, _HEAD + _SCRIPTS + _STYLES + _PLOTLY_LINKS, 1)
+                message["body"] = (
+                    message["body"].replace(_END, _STYLES + _END).replace(_HEAD, _HEAD + _SCRIPTS + _PLOTLY_LINKS, 1)
+                )
             await send(message)
 
         await app(scope, receive, send_with_script)

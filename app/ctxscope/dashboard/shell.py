@@ -12,7 +12,6 @@ def run() -> None:
     st.set_page_config(page_icon=layout.asset("icon.svg"), layout="wide")
     st.logo(layout.asset("logo.svg").replace("currentColor", layout.palette().text))
     layout.install_assets()
-    st.html(f"<style>{layout.asset('shell.css')}</style>")
     download.install()
     # Streamlit's default page has no URL of its own, so it only forwards to one that has.
     root = st.Page(_forward, title="ctxscope", default=True, visibility="hidden")

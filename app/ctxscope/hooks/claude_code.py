@@ -14,7 +14,6 @@ from ctxscope_ingest.formats.claude_code.attachments import attachment_parts
 from ctxscope_ingest.formats.claude_code.branches import BranchTree
 from ctxscope_ingest.formats.claude_code.lines import LinePart, Log, LogLine, TextPart, ToolResult
 from ctxscope_ingest.formats.claude_code.responses import ResponseIndex
-from ctxscope_ingest.formats.claude_code.usage import passes_of
 from ctxscope_ingest.model import Block, Usage
 from ctxscope_ingest.reading.fields import Json, as_count, as_dict, as_flag, as_list, as_text, dicts, dig
 from ctxscope_ingest.reading.tools import classify
@@ -130,6 +129,8 @@ def _input_usage(message: Json) -> Usage:
     """The tree tells branches apart by their sizes. Reading every field of the usage would take a fifth of the time."""
     usage = as_dict(message.get("usage"))
     if len(as_list(usage.get("iterations"))) > 1:
+        from ctxscope_ingest.formats.claude_code.usage import passes_of  # it is slow to import, and seldom needed
+
         return passes_of(message)[0].usage
     return Usage(*(as_count(usage.get(key)) for key in _INPUT_FIELDS))
 

@@ -5,6 +5,10 @@ import streamlit as st
 from ctxscope.dashboard import layout, state
 
 _MAY_SHOW_PRIVATE = "may-show-private"
+_UPLOADED_NAMES = '[data-testid="stFileChipName"]'
+"""The browser lists a file by its name while it is uploaded, before the server knows of it."""
+_LEFT_OVER = '[data-stale="true"]:not(.st-key-share-safe)'
+"""What an earlier run drew, which stays on the screen until this one replaces it."""
 _HELP = (
     "Hides all text, paths, commands, titles and private names on every page and in every download, behind labels "
     "such as “file 3”. The figures stay the same."
@@ -14,10 +18,13 @@ _HELP = (
 def render() -> None:
     st.session_state[layout.SHARE_SAFE] = state.current().share_safe
     st.toggle("Share-safe", key=layout.SHARE_SAFE, on_change=_flip, help=_HELP)
-    # What an earlier run drew stays on the screen, faded, until this one replaces it. The style hides it if private.
-    st.session_state[_MAY_SHOW_PRIVATE] = st.session_state.get(_MAY_SHOW_PRIVATE) or not state.current().share_safe
-    is_changing_over = state.current().share_safe and st.session_state[_MAY_SHOW_PRIVATE]
-    st.html(f'<span class="cs-assets{" cs-hides-stale" * is_changing_over}"></span>')
+    hidden = [".cs-assets"]
+    if not state.current().share_safe:
+        st.session_state[_MAY_SHOW_PRIVATE] = True
+    else:
+        hidden += [_UPLOADED_NAMES, _LEFT_OVER] if st.session_state.get(_MAY_SHOW_PRIVATE) else [_UPLOADED_NAMES]
+    # A fixed rule that looked for the switch would make the browser restyle the whole page at every change.
+    st.html(f"<style>{', '.join(hidden)} {{ visibility: hidden; }}</style>")
 
 
 def note_finished() -> None:
