@@ -58,8 +58,8 @@ def name_parts(name: str) -> list[str]:
 
 
 def bits(words: Words) -> float:
-    """A repeated word counts once."""
-    return sum(map(word_bits, set(words)))
+    """A repeated word counts once. The sum is exact, or the set's order would decide between facts that tie."""
+    return math.fsum(map(word_bits, set(words)))
 
 
 @lru_cache(maxsize=1 << 16)
