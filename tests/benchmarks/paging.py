@@ -1,6 +1,7 @@
 """From a click on a page to its main chart, the first time with 100 MB open, against the time of `analyze`."""
 
 import time
+from functools import partial
 
 from tests.benchmarks.browsing import chromium, dashboard, new_page, time_a_click
 from tests.benchmarks.measuring import CTXSCOPE, Figure, fastest, run
@@ -22,14 +23,18 @@ def figures(inputs):
     (analyze,) = fastest(lambda: run(*CTXSCOPE, "analyze", path))
     with chromium() as browser:
         for title, query, chart in _VISITS:
-            # A server for each, so that no page gains from what another worked out.
-            with dashboard(path) as address, new_page(browser) as page:
-                page.goto(f"{address}/open{query}")
-                taken = time_a_click(page, page.get_by_role("link", name=title, exact=True), chart)
-                started = time.perf_counter()
-                page.locator(f"{chart.rpartition(', ')[2]} .main-svg").first.wait_for(state="attached")
-                finished = taken + time.perf_counter() - started
+            ((taken, finished),) = fastest(partial(_visit, browser, path, title, query, chart), rounds=2)
             label = title + ", with a scenario" * bool(query)
             yield Figure(label, taken / analyze.seconds, f"{taken:.2f} s against {analyze.seconds:.2f} s", 0.5)
             if "first-look" in chart:
                 yield Figure("  until all the evidence is checked", finished / analyze.seconds, f"{finished:.2f} s")
+
+
+def _visit(browser, path, title, query, chart):
+    """The seconds to the first chart and to the finished one. A new server gains nothing from an earlier visit."""
+    with dashboard(path) as address, new_page(browser) as page:
+        page.goto(f"{address}/open{query}")
+        taken = time_a_click(page, page.get_by_role("link", name=title, exact=True), chart)
+        started = time.perf_counter()
+        page.locator(f"{chart.rpartition(', ')[2]} .main-svg").first.wait_for(state="attached")
+        return taken, taken + time.perf_counter() - started

@@ -9,7 +9,7 @@ from ctxscope.charts.theme import LIGHT
 from ctxscope.charts.what_if import outcome_figure
 from ctxscope.workspace import Workspace
 from tests.benchmarks.browsing import bare_page, chromium, dashboard, new_page, save_figures, time_a_click
-from tests.benchmarks.measuring import Figure
+from tests.benchmarks.measuring import Figure, fastest
 
 _SWITCHES = ("select", "compact", "notes", "delegate")
 _CHART = ".st-key-what-if"
@@ -19,12 +19,12 @@ def figures(inputs):
     path = inputs.transcript(5_000)
     clear, labels, (whole, thinned) = _write_figures(path, inputs.folder)
     with chromium() as browser:
-        with dashboard(path) as address:
-            on, off, slowest = _toggle(browser, f"{address}/what-if?{urlencode({'s': clear.spec})}", labels)
-        with bare_page(whole) as address:
-            bare_on, bare_off, _ = _toggle(browser, address, labels)
-        with bare_page(thinned) as address:
-            thinned_on, thinned_off, _ = _toggle(browser, address, labels)
+        (on, off, slowest), (bare_on, bare_off, _) = fastest(
+            lambda: _toggle(browser, dashboard(path), f"/what-if?{urlencode({'s': clear.spec})}", labels),
+            lambda: _toggle(browser, bare_page(whole), "", labels),
+            rounds=2,
+        )
+        thinned_on, thinned_off, _ = _toggle(browser, bare_page(thinned), "", labels)
     for label, ours, least, target in (
         ("switching on, a new scenario", on, bare_on, 1.5),
         ("  against ready charts at screen resolution", on, thinned_on, None),
@@ -51,10 +51,10 @@ def _write_figures(path, folder):
     return clear, [other.title for other in others], files
 
 
-def _toggle(browser, url, labels):
+def _toggle(browser, server, link, labels):
     """The median seconds to switch each strategy on, and to switch it off again, and the longest of all."""
-    with new_page(browser) as page:
-        page.goto(url)
+    with server as address, new_page(browser) as page:
+        page.goto(address + link)
         switches = [page.get_by_test_id("stCheckbox").filter(has_text=label).locator("input").first for label in labels]
         times = [[time_a_click(page, switch, _CHART) for _ in ("on", "off")] for switch in switches]
     return *map(median, zip(*times, strict=True)), max(map(max, times))
