@@ -271,9 +271,9 @@ def test_any_log_settles_exactly(actions, begins_midway):
     assert run.finish().calls[-1].input == 6_500
 
 
-@pytest.mark.parametrize(("early", "late", "scale"), [(240, 259, 1.5), (300, 339, 1.2), (300, 340, 1.5)])
+@pytest.mark.parametrize(("early", "late", "scale"), [(240, 259, 1.5), (300, 467, 1.2), (300, 468, 1.5)])
 def test_past_500_steps_the_newest_join_the_fit_in_batches(early, late, scale):
-    """From 512 steps on a batch is 128, so of 639 steps the first 512 count, and of 640 all."""
+    """From 512 steps on a batch is 256, so of 767 steps the first 512 count, and of 768 all."""
     run = Run()
     run.grow(1_000, early, counted=200, recorded=240)
     for step in range(1, late + 1):

@@ -1,5 +1,6 @@
 // Asks the server whether the session's files have changed, and keeps each chart's zoom when the session grows.
 const EVERY_MS = 2000;
+const AFTER_INPUT_MS = 1000;
 const SLOW_MS = 4000;
 const RESTS_A_DRAWING = 3;
 const RUNNING = '.stApp:not([data-test-script-state="notRunning"])';
@@ -57,6 +58,7 @@ export default function ({ data, setTriggerValue }) {
   const isBusy = () =>
     document.hidden ||
     memory.isDragging ||
+    performance.now() - memory.inputAt < AFTER_INPUT_MS ||
     memory.typingIn?.isConnected ||
     !getSelection().isCollapsed ||
     document.querySelector(`[role=listbox], ${RUNNING}`);
@@ -70,6 +72,17 @@ export default function ({ data, setTriggerValue }) {
   }
 
   on("input", ({ target }) => (memory.typingIn = target.matches?.(FIELDS) ? target : null));
+  // Streamlit would send the user's input and a tick as one request, and then run only the tick's part of the page.
+  // So a tick waits after any input, and a click waits for a tick that is about to be sent.
+  for (const name of ["click", "change", "keydown", "keyup", "pointerup", "focusout", "drop"]) {
+    on(name, () => (memory.inputAt = performance.now()));
+  }
+  on("click", (event) => {
+    if (!memory.isTickUnsent) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    setTimeout(() => event.target.dispatchEvent(new MouseEvent("click", event)));
+  });
   on("focusout", () => (memory.typingIn = null));
   on("keydown", ({ key, target }) => {
     if (key === "Enter" && target.matches?.("input")) memory.typingIn = null;
@@ -78,7 +91,13 @@ export default function ({ data, setTriggerValue }) {
     on(name, ({ buttons }) => (memory.isDragging = buttons > 0));
   }
 
-  const timer = setInterval(() => isResting() || isBusy() || setTriggerValue("tick", true), EVERY_MS);
+  function tick() {
+    setTriggerValue("tick", true);
+    memory.isTickUnsent = true;
+    setTimeout(() => (memory.isTickUnsent = false)); // Streamlit sends it from a timer that it has just set
+  }
+
+  const timer = setInterval(() => isResting() || isBusy() || tick(), EVERY_MS);
   const observer = new MutationObserver(keepZooms);
   observer.observe(document.body, { childList: true, subtree: true });
   keepZooms();

@@ -64,8 +64,8 @@ def fit_estimators(samples: Iterable[Sample]) -> dict[str | None, SizeEstimator]
 
 
 def _whole_batches(ratios: list[_Timed]) -> list[_Timed]:
-    """A batch is the largest power of two that is at most a quarter of them, so at least four fifths count."""
-    batch = 1 << max(len(ratios).bit_length() - 3, 0)
+    """A batch is the largest power of two that is at most half of them, so at least two thirds count."""
+    batch = 1 << max(len(ratios).bit_length() - 2, 0)
     return sorted(ratios, key=itemgetter(0))[: len(ratios) - len(ratios) % batch]
 
 
