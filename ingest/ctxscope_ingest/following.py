@@ -23,6 +23,7 @@ from pathlib import Path
 from ctxscope_ingest import loading
 from ctxscope_ingest.errors import CtxscopeError, InputError
 from ctxscope_ingest.files.documents import Document
+from ctxscope_ingest.files.resuming import stamp_of
 from ctxscope_ingest.files.sources import Source, Upload, is_in_database
 from ctxscope_ingest.loading import Candidate, Catalogue
 from ctxscope_ingest.model import Session
@@ -197,8 +198,7 @@ def stamps_of(paths: Iterable[Path]) -> Stamps:
     stamps: Stamps = {}
     for path in paths:
         try:
-            status = path.stat()
-            stamps[path] = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+            stamps[path] = stamp_of(path.stat())
         except OSError:
             stamps[path] = None
     return stamps

@@ -155,7 +155,7 @@ def _peak(run: Run) -> int:
 
 
 def _changes(after: UncheckedOutcome) -> list[KeyFigure]:
-    fewer = words.replay_token_phrase(after.replay)
+    fewer = words.token_phrase(after)
     tokens = [labels.short(side.session.cumulative_all) for side in (after.recording, after.replay)]
     return [
         KeyFigure("Total input", tokens[1], note=fewer, tone=tone_of(after.token_change), was=tokens[0]),

@@ -37,12 +37,8 @@ def headline(effect: Effect) -> str:
 
 def unchecked_headline(replay: Run) -> str:
     """What holds of a replay whatever the evidence will show. The price depends on that, through re-fetches."""
-    phrase = replay_token_phrase(replay)
+    phrase = token_phrase(UncheckedOutcome(replay))
     return phrase[0].upper() + phrase[1:]
-
-
-def replay_token_phrase(replay: Run) -> str:
-    return _token_phrase(UncheckedOutcome(replay).token_change)
 
 
 def recorded_headline(run: Run) -> str:
@@ -56,7 +52,7 @@ def joined(phrases: Iterable[str]) -> str:
     return ", ".join(filter(None, phrases))
 
 
-def token_phrase(effect: Effect) -> str:
+def token_phrase(effect: Effect | UncheckedOutcome) -> str:
     return _token_phrase(effect.token_change)
 
 

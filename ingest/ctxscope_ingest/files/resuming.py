@@ -34,7 +34,7 @@ def resume(document: Document, draft: SessionDraft, start: Callable[[], T]) -> t
 
     def records(bookmark: Bookmark) -> Iterator[Json]:
         if later := (yield from _records_after(bookmark, document, draft)):
-            is_same = later is bookmark and later.status and _is_untouched(later.status, status)
+            is_same = later is bookmark and later.status and stamp_of(later.status) == stamp_of(status)
             bookmarks[key] = later if is_same else replace(later, checksum=_checksum(file, later.size), status=status)
 
     return cast("T", bookmark.made), records(bookmark)
@@ -48,10 +48,9 @@ def _status_if_plain(file: SourceFile) -> os.stat_result | None:
     return None
 
 
-def _is_untouched(before: os.stat_result, now: os.stat_result) -> bool:
-    return all(
-        getattr(before, name) == getattr(now, name) for name in ("st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
-    )
+def stamp_of(status: os.stat_result) -> tuple[int, ...]:
+    """Figures that change whenever the file does."""
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _checksum(file: SourceFile, end: int) -> int:
@@ -64,7 +63,7 @@ def _checked(bookmark: Bookmark | None, file: SourceFile, status: os.stat_result
     # A reader goes by a file's first records, so those must all have been there.
     if not (bookmark and bookmark.status) or (bookmark.records < HEAD_RECORDS and status.st_size != bookmark.size):
         return None
-    if not _is_untouched(bookmark.status, status):
+    if stamp_of(bookmark.status) != stamp_of(status):
         has_grown = status.st_ino == bookmark.status.st_ino and status.st_size > bookmark.status.st_size
         if not has_grown or _checksum(file, bookmark.size) != bookmark.checksum:
             return None

@@ -146,14 +146,13 @@ def _with_calls(lines: list[RolloutLine], continues_a_file: bool) -> list[Rollou
 
 
 def _as_call(line: RolloutLine) -> RolloutLine | None:
-    """The call that a record of usage stands for, unless it repeats an earlier one."""
+    """The call that a record of usage stands for, unless `_with_calls` finds that it repeats an earlier one."""
     payload = line.payload
     if line.kind == "token_count":
         usage, response_id = read_usage(dig(payload, "info", "last_token_usage")), None
     else:
         usage, response_id = read_usage(payload.get("usage")), as_text(payload.get("response_id")) or None
-    place = line.file, line.number, line.time, line.ordinal
-    return RolloutLine("call", payload, *place, line.metadata, False, usage, response_id) if usage else None
+    return replace(line, kind="call", usage=usage, response_id=response_id) if usage else None
 
 
 def _joined(first: RolloutLine, second: RolloutLine) -> RolloutLine:

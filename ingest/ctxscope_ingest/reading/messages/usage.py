@@ -105,10 +105,14 @@ def _responses(fields: Json) -> Usage:
 
 
 def _anthropic(fields: Json) -> Usage:
-    uncached, read = as_count(fields.get("input_tokens")), as_count(fields.get("cache_read_input_tokens"))
-    written, output = _writes(fields), as_count(fields.get("output_tokens"))
-    for_an_hour = written and min(written, _share(fields, _LONG_WRITES))
-    return Usage(uncached, read, written - for_an_hour, for_an_hour, output, _thinking(fields) or None)
+    usage = Usage(
+        as_count(fields.get("input_tokens")),
+        as_count(fields.get("cache_read_input_tokens")),
+        _writes(fields),
+        output=as_count(fields.get("output_tokens")),
+        reasoning=_thinking(fields) or None,
+    )
+    return _with_tiers(usage, fields)
 
 
 def _thinking(fields: Json) -> int:

@@ -23,9 +23,6 @@ def size_output(call: Call, estimator: SizeEstimator) -> dict[Block, int]:
             return {}
         recorded = call.usage.output
     by_text = {block: block.tokens if block.text else 0 for block in call.output}
-    if len(call.output) == 1:
-        call.output[0].tokens = recorded
-        return by_text
     thinking = [block for block in call.output if block.category == "thinking"]
     visible = [block for block in call.output if block.category != "thinking"]
     reasoning = (call.usage and call.usage.reasoning) or recorded - total(visible)
