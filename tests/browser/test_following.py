@@ -32,7 +32,9 @@ def wait_for_chart(page, calls):
 
 
 def zoom_in(page):
-    box = page.locator(".st-key-chart-timeline .js-plotly-plot").bounding_box()
+    plot = page.locator(".st-key-chart-timeline .js-plotly-plot")
+    expect(plot).to_have_count(1)  # the old chart may stay for a moment
+    box = plot.bounding_box()
     page.mouse.move(box["x"] + 300, box["y"] + 250)
     page.mouse.down()
     page.mouse.move(box["x"] + 600, box["y"] + 250, steps=5)

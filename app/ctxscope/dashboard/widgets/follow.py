@@ -17,9 +17,16 @@ _DISCARDS_TEXT = " The real text of the simulated summaries is discarded, so fol
 
 def render() -> None:
     """Draws nothing for an upload or a sample, which cannot change."""
-    if state.current().following:
+    if following := state.current().following:
         with st.container(width="content"):
+            _keep_zooms(following.times_grown)
             _controls()
+
+
+def _keep_zooms(times_grown: int) -> None:
+    """The counts are written into the page, because a script's own `data` can reach it later than the new chart."""
+    st.html(f'<span class="cs-assets" data-opened="{state.current().opened}" data-times-grown="{times_grown}"></span>')
+    st.components.v2.component("ctxscope_keep_zoom", js=layout.asset("keep_zoom.js"))(key="script-keep-zoom")
 
 
 @st.fragment
@@ -34,11 +41,7 @@ def _controls() -> None:
         if following.has_changed and is_automatic:
             _take_up()
     timer = st.components.v2.component("ctxscope_follow", js=layout.asset("follow.js"))
-    timer(
-        key="script-follow",
-        data={"timesGrown": following.times_grown, "isOn": following.is_on},
-        on_tick_change=lambda: None,
-    )
+    timer(key="script-follow", data={"isOn": following.is_on}, on_tick_change=lambda: None)
     with st.container(horizontal=True, vertical_alignment="center", width="content", wrap=False):
         with st.container(horizontal=True, width="content", key="file-state"):
             if following.has_changed and not is_automatic:
