@@ -57,6 +57,18 @@ def card_text(review):
     return "\n".join(html.unescape(re.sub("<[^>]+>", "", note.text.replace("<br>", " "))) for note in annotations)
 
 
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("specs", [[], ["clear:trigger=2k,keep=1"]])
+def test_the_cards_legend_names_or_counts_every_band(seed, specs):
+    review = review_of(random_session(seed, 50), specs)
+    bands = {trace.name for trace in card_figure(review, LIGHT).data if getattr(trace, "stackgroup", None)}
+
+    legend = next(line for line in card_text(review).splitlines() if line.startswith("■"))
+
+    unnamed = int(count[1]) if (count := re.search(r"(\d+) more$", legend)) else 0
+    assert sum(f"■ {band}" in legend for band in bands) + unnamed == len(bands)
+
+
 def test_the_card_states_the_result_with_the_evidence_and_the_basis():
     review = review_of(ledger().load(), "clear:trigger=15k,keep=1", [LINE])
     figure, text = card_figure(review, LIGHT), card_text(review)

@@ -1,7 +1,9 @@
 """The review card: one 16:9 figure that makes the case."""
 
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 import plotly.graph_objects as go
 
@@ -35,10 +37,10 @@ _FIGURES_WIDTH = 204
 _RIGHT = _FIGURES_WIDTH + 2 * EDGE
 _DECISION_TOP, _BODY_TOP = 76, 114
 _TWO_LINES_SIZE = 12
+_UNNAMED_WIDTH = 50
 _AXIS_HEIGHT, _LEGEND_HEIGHT, _STRIP_HEIGHT = 44, 22, 58
-_LEAST_LISTED = 0.01
-"""A band with less than this share of the drawn area is left out of the legend."""
 _GLYPHS = {"diamond": "◆", "triangle-left": "◀", "square": "■", "triangle-down": "▼", "bowtie": "⋈", "circle": "●"}
+_SMALL_GLYPHS = "◆▼◀"
 _Entry = tuple[str, str, str]
 """Of the legend: a glyph, its colour and a name."""
 
@@ -174,19 +176,19 @@ def _legend_entries(figure: go.Figure, palette: Palette) -> Iterator[_Entry]:
             areas[trace.fillcolor, trace.name] = areas.get((trace.fillcolor, trace.name), 0) + int(trace.y.sum())
         elif trace.showlegend:
             yield _GLYPHS.get(trace.marker.symbol, "×"), palette.muted, trace.name
-    least = _LEAST_LISTED * sum(areas.values())
-    yield from (("■", *band) for band in sorted(areas, key=lambda band: -areas[band]) if areas[band] >= least)
+    yield from (("■", *band) for band in sorted(areas, key=lambda band: -areas[band]) if areas[band])
 
 
 def _draw_legend(canvas: Canvas, entries: Sequence[_Entry], top: float) -> None:
-    """One line. Where it is full, the smallest bands go unnamed."""
-    fitting, room = [], float(INNER)
-    for glyph, colour, name in entries:
-        room -= 0.85 * text_width(name) + 26
-        if room >= 0:
-            size = 11 if glyph in "◆▼◀" else 15
-            fitting.append((glyph != "■", f'<span style="font-size:{size}px;color:{colour}">{glyph}</span> {name}'))
-    line = "    ".join(markup for _, markup in sorted(fitting, key=lambda entry: entry[0]))
+    """One line. Where it is full, it says how many of the smallest bands go unnamed."""
+    ends = list(accumulate(0.85 * text_width(name) + 26 for _, _, name in entries))
+    count = len(entries) if max(ends, default=0) <= INNER else bisect(ends, INNER - _UNNAMED_WIDTH)
+    named = [
+        f'<span style="font-size:{11 if glyph in _SMALL_GLYPHS else 15}px;color:{colour}">{glyph}</span> {name}'
+        for glyph, colour, name in sorted(entries[:count], key=lambda entry: entry[0] != "■")
+    ]
+    unnamed = [coloured(f"{len(entries) - count} more", canvas.palette.muted)] if count < len(entries) else []
+    line = "    ".join([*named, *unnamed])
     canvas.text(line, EDGE, top, 12, canvas.palette.text)
 
 
