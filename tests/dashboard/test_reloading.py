@@ -59,6 +59,14 @@ def test_the_shared_read_goes_when_no_tab_holds_it(served):
     assert opened().workspace.whole.session.main.peak == 6_000
 
 
+def test_the_terminal_is_told_of_a_wrong_file_and_not_of_a_good_one(served):
+    (empty := served.with_name("empty.jsonl")).touch()
+
+    wrong, good = (shared_read.begin((str(path),), ReadOptions()).wait_for_failure() for path in (empty, served))
+
+    assert ("empty.jsonl" in wrong, good) == (True, None)
+
+
 def test_a_reload_reads_a_file_that_has_grown(served):
     first, log = visit("timeline"), transcript(6_000)
     log.user("And again.")

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+import click
 import streamlit as st
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware import Middleware
@@ -17,6 +18,7 @@ from streamlit import cli_util, delta_generator, runtime
 
 from ctxscope.dashboard import launch
 from ctxscope.dashboard.tabs import TABS
+from ctxscope.text.plain_text import plain
 from ctxscope_ingest.sizing import counting_process
 
 _SWEEP_SECONDS = 2
@@ -96,7 +98,8 @@ def _prepare() -> None:
     importlib.import_module("ctxscope.dashboard.shell")
     from ctxscope.dashboard import shared_read
 
-    shared_read.begin(launch.ARGUMENTS.paths, launch.ARGUMENTS.options).join()
+    if failure := shared_read.begin(launch.ARGUMENTS.paths, launch.ARGUMENTS.options).wait_for_failure():
+        click.echo(f"Error: {plain(failure)}\nYou can open another file in the browser.", err=True)
     counting_process.end_unused()
 
 

@@ -6,12 +6,12 @@ The thread that reads touches nothing that a page uses until it has ended. Each 
 import threading
 import weakref
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ctxscope.workspace import Workspace
 from ctxscope.workspace.following import follower_of
 from ctxscope.workspace.inputs import find_with_mapping
+from ctxscope_ingest.errors import CtxscopeError
 from ctxscope_ingest.following import Follower, can_follow
 from ctxscope_ingest.options import Progress, ReadOptions
 from ctxscope_ingest.session_files import SessionFiles
@@ -30,6 +30,7 @@ class SharedRead:
     def __init__(self, paths: tuple[str, ...], options: ReadOptions) -> None:
         self._asked = paths, options
         self._progress = 0.0, "Reading"
+        self._failure: str | None = None
         self._unclaimed: Opened | None = None
         self._claimed: Callable[[], Opened | None] | None = None
         self._thread = threading.Thread(target=self._read, args=(paths, options), daemon=True)
@@ -37,11 +38,15 @@ class SharedRead:
 
     def _read(self, paths: tuple[str, ...], options: ReadOptions) -> None:
         # After a failure a tab reads for itself, and so shows the error as it would for any other input.
-        with suppress(Exception):
+        try:
             self._unclaimed = _open(paths, options, lambda *progress: setattr(self, "_progress", progress))
+        except Exception as error:
+            self._failure = str(error) if isinstance(error, CtxscopeError) else None
 
-    def join(self) -> None:
+    def wait_for_failure(self) -> str | None:
+        """Once the read has ended, what is wrong with the input, if anything."""
         self._thread.join()
+        return self._failure
 
     def wait(self, report: Progress) -> Opened | None:
         """None unless the paths hold one session. From here on it is kept only while a tab holds it."""
@@ -62,6 +67,8 @@ def _open(paths: tuple[str, ...], options: ReadOptions, report: Progress) -> Ope
     if not can_follow(paths):
         return None  # a sample is quick to read, and a pipe could not be read again after a failure
     catalogue, mapping = find_with_mapping(paths, options)
+    if catalogue.rejected and not catalogue.sessions and not catalogue.unknown:
+        raise catalogue.error()
     if len(catalogue.sessions) != 1:
         return None
     files, options = SessionFiles(catalogue.sessions[0], catalogue), replace(options, mapping=mapping)
