@@ -52,7 +52,7 @@ def reason(now: Now) -> str:
     freed, pays = now.size - compact.size_after, _payback(compact)
     match now.reason:
         case "nearly_full":
-            return f"{action}, because the window is nearly full."
+            return f"{action}, because the window is {_how_full(now)}."
         case "pays" if now.cache == "expiring":
             return f"{action}, before the cache expires. It pays back {pays}."
         case "pays":
@@ -143,11 +143,15 @@ def status_line(now: Now) -> str:
     compact = now.options["compact"]
     advice = "continue"
     if now.advice == "compact":
-        why = "nearly full" if now.reason == "nearly_full" else f"pays back {_payback(compact)}"
+        why = _how_full(now) if now.reason == "nearly_full" else f"pays back {_payback(compact)}"
         advice = f"compact {'after this turn' if now.is_working else 'now'}, {why}"
     # Claude Code does not redraw the line while the user is away, so a countdown would freeze.
     cache = now.cache_times and ("cache expired" if now.cache == "expired" else f"cache until {_expiry(now)}")
     return " · ".join(filter(None, (fullness(now), advice, cache)))
+
+
+def _how_full(now: Now) -> str:
+    return "over its limit" if now.window and now.size > now.window else "nearly full"
 
 
 def _controls(now: Now) -> Controls:

@@ -98,11 +98,13 @@ def _show_recommendation(recorded: Outcome) -> None:
     with layout.progress() as report:
         answer = workspace.recommend(progress=report)
     specs, harness = answer.strategies, answer.goal.harness
+    outcome = workspace.evaluate(specs)
+    _ = outcome.effect  # or the new headline would stand over the first look's chart while this is worked out
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         layout.answer(recommended.headline(answer), recommended.detail(answer))
         if specs:
             st.button("Explore it", type="primary", on_click=setattr, args=(workspace, "specs", specs))
-    _show_chart(recorded, workspace.evaluate(specs))
+    _show_chart(recorded, outcome)
     if answer.reason == "no_text":
         return
     with layout.card("recommended", gap="xsmall"):
