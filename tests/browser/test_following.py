@@ -31,6 +31,14 @@ def wait_for_chart(page, calls):
     expect(page.locator(".cs-session")).to_contain_text(f"{calls} calls")
 
 
+def wait_for_server(page):
+    """Until it has answered all that was sent. It uses the hidden button for which downloads wait."""
+    answers = page.locator("[data-answers]")
+    before = int(answers.get_attribute("data-answers"))
+    page.locator(".st-key-catch-up button").dispatch_event("click")
+    expect(answers).to_have_attribute("data-answers", str(before + 1))
+
+
 def zoom_in(page):
     plot = page.locator(".st-key-chart-timeline .js-plotly-plot")
     expect(plot).to_have_count(1)  # the old chart may stay for a moment
@@ -60,6 +68,7 @@ def test_the_chart_grows_and_the_call_the_zoom_and_the_typing_stay(page, path):
     expect(field).to_have_value("7")
 
     field.fill("12")
+    wait_for_server(page)  # a check that was already on its way would find the next call
     page.evaluate(f"{PLOT}.isTheSame = true")
     append(path, next_call(42))
     page.wait_for_timeout(TWO_TICKS)
