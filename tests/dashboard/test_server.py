@@ -1,6 +1,10 @@
 import http.client
 from contextlib import closing
 
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from streamlit.runtime.forward_msg_queue import ForwardMsgQueue
+
+from ctxscope.dashboard.server import keep_replies_over_reruns
 from tests.browser.conftest import serving
 
 NO_LOOKUPS = """
@@ -29,3 +33,16 @@ def test_only_the_dashboards_own_page_may_open_its_websocket(tmp_path):
 
     assert statuses == [101] + [403] * len(foreign)
     assert not (tmp_path / "looked up").exists()
+
+
+def test_a_rerun_discards_the_old_page_and_not_the_replies_to_an_upload_or_a_download():
+    upload = ForwardMsg(file_urls_response={"response_id": "1"})
+    download = ForwardMsg(backend_operation_response={"request_id": "2"})
+    queue = ForwardMsgQueue()
+    for message in (upload, ForwardMsg(delta={"new_element": {"empty": {}}}), download):
+        queue.enqueue(message)
+
+    keep_replies_over_reruns()
+    queue.clear(retain_lifecycle_msgs=True)
+
+    assert queue.flush() == [upload, download]

@@ -15,6 +15,7 @@ from starlette.middleware import Middleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 from streamlit import cli_util, delta_generator, runtime
+from streamlit.runtime import forward_msg_queue
 
 from ctxscope.dashboard import launch
 from ctxscope.dashboard.tabs import TABS
@@ -84,6 +85,15 @@ def with_early_scripts(app: ASGIApp) -> ASGIApp:
     return serve
 
 
+def keep_replies_over_reruns() -> None:
+    """A run that starts makes Streamlit discard its unsent messages, even the reply that an upload or download awaits.
+
+    The browser never asks again, so the file would be lost in silence. Streamlit has no setting for what it keeps.
+    """
+    names, kept = vars(forward_msg_queue), "_LIFECYCLE_MSG_TYPES"
+    names[kept] = {*names.get(kept, ()), "file_urls_response", "backend_operation_response"}
+
+
 async def _sweep_tabs() -> None:
     server = runtime.get_instance()
     while True:
@@ -105,6 +115,7 @@ def _prepare() -> None:
 
 @asynccontextmanager
 async def _while_serving(app: st.App) -> AsyncIterator[None]:
+    keep_replies_over_reruns()
     sweeper = asyncio.create_task(_sweep_tabs())
     threading.Thread(target=_prepare, daemon=True).start()
     if not st.get_option("server.headless"):
