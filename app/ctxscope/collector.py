@@ -26,6 +26,13 @@ def no_collections() -> Iterator[None]:
         gc.enable()
 
 
+def collect_ahead() -> None:
+    """Call it where nobody waits. It does the collection that would otherwise fall in the middle of the next click."""
+    new_objects, young_collections, _ = gc.get_count()
+    if new_objects > _NEW_OBJECTS_BETWEEN_RUNS / 4:
+        gc.collect(1 if young_collections >= gc.get_threshold()[1] else 0)
+
+
 def give_back_memory() -> None:
     """Call it after dropping a session. The tuned collector would seldom find it, and glibc keeps what is freed."""
     import ctypes

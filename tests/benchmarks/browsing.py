@@ -15,7 +15,10 @@ from tests.browser.conftest import BROWSERS, free_port, wait_until_listening
 
 _TIME_A_CLICK = """async (element, chart) => {
     const frame = () => new Promise(requestAnimationFrame);
-    const title = () => document.querySelector(`:is(${chart}) .js-plotly-plot:has(.main-svg)`)?.layout.meta.title;
+    const title = () => {
+        const plot = document.querySelector(`:is(${chart}) .js-plotly-plot:has(.main-svg)`);
+        return plot?.checkVisibility({visibilityProperty: true}) && plot.layout.meta.title;
+    };
     const before = title(), start = performance.now();
     element.click();
     while (!title() || title() === before) {

@@ -27,7 +27,8 @@ _POLICY_VIOLATION = 1008
 _HEAD, _END = b"<head>", b"</body>"
 _ASSETS = Path(__file__).with_name("assets")
 _SCRIPTS = b"".join(
-    b"<script>%b</script>" % (_ASSETS / name).read_bytes() for name in ("history.js", "size.js", "early_plotly.js")
+    b"<script>%b</script>" % (_ASSETS / name).read_bytes()
+    for name in ("history.js", "size.js", "early_plotly.js", "draw_once.js")
 )
 _STYLES = b"".join(b"<style>%b</style>" % (_ASSETS / name).read_bytes() for name in ("style.css", "shell.css"))
 """Sent by a page, they would take effect only after its first elements show. They go last, to overrule Streamlit's."""

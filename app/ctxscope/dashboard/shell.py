@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from ctxscope.collector import collect_ahead
 from ctxscope.dashboard import launch, layout, navigation, opening, state
 from ctxscope.dashboard.widgets import download, first_paint, session_bar, share_switch
 
@@ -40,6 +41,7 @@ def run() -> None:
     st.session_state[layout.SHOWN_IN_FULL] = page.url_path, state.current().opened
     share_switch.note_finished()
     state.write_url()
+    collect_ahead()
 
 
 def _start() -> bool:

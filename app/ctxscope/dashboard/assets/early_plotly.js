@@ -4,6 +4,8 @@
   const waiting = setInterval(() => {
     if (!document.querySelector('.stApp[data-test-connection-state="CONNECTED"]')) return;
     clearInterval(waiting);
-    for (const link of document.querySelectorAll("link[data-plotly]")) import(link.href);
+    for (const link of document.querySelectorAll("link[data-plotly]")) {
+      import(link.href).then(() => dispatchEvent(new Event("plotly-started")));
+    }
   }, EVERY_MS);
 }

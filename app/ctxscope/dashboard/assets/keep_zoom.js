@@ -14,7 +14,7 @@ function zoomOf(plot) {
 
 // Gives a new plot `chart.zoom`, and from then on keeps the user's own zoom there.
 function keepZoom(plot, chart) {
-  // Streamlit draws a new chart again once it knows its width, which undoes the zoom.
+  // Streamlit may draw a new chart again once it knows its width, which undoes the zoom.
   let triesLeft = isSet(chart.zoom) ? MOST_TRIES : 0;
   function restore() {
     if (!triesLeft || !plot._fullLayout || isSet(zoomOf(plot))) return;
