@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Literal, get_args
 
@@ -162,6 +162,11 @@ class ExtraPass:
     """When a request of its own was made."""
 
 
+ORDINARY_TERMS = Terms()
+NO_TIME = datetime.min.replace(tzinfo=UTC)
+"""Sorts what has no time before all that has one."""
+
+
 @dataclass(slots=True, eq=False)
 class Call:
     """One request to the model. Its window is every block added and not removed before it in the log."""
@@ -192,7 +197,7 @@ class Call:
     cache_miss_reason: str | None = None
     file: str | None = None
     line: int | None = None
-    terms: Terms = Terms()
+    terms: Terms = ORDINARY_TERMS
 
     @property
     def identity(self) -> str | None:

@@ -15,7 +15,9 @@ DRAW_TWICE = """async ([y, width]) => {
 }"""
 
 
-@pytest.mark.parametrize(("y", "width", "is_skipped"), [([1, 2], 600, True), ([1, 3], 600, False), ([1, 2], 500, False)])
+@pytest.mark.parametrize(
+    ("y", "width", "is_skipped"), [([1, 2], 600, True), ([1, 3], 600, False), ([1, 2], 500, False)]
+)
 def test_only_an_exact_copy_is_skipped(browser, y, width, is_skipped):
     with browser.new_page() as page:
         page.set_content('<div style="width: 600px"></div>')

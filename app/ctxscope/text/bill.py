@@ -6,7 +6,7 @@ from ctxscope.pricing import Bill, Part, WindowLimit
 from ctxscope.pricing.book import REVIEW_MODEL
 from ctxscope.pricing.nearest import nearest_priced
 from ctxscope.text import labels
-from ctxscope_ingest.model import ReadWarning, Terms
+from ctxscope_ingest.model import ORDINARY_TERMS, ReadWarning
 
 PART_LABELS: dict[Part, str] = {
     "reads": "Cache reads",
@@ -17,7 +17,6 @@ PART_LABELS: dict[Part, str] = {
     "subagents": "Sub-agents",
     "output": "Output",
 }
-_ORDINARY = Terms()
 _TERM_LABELS = {"fast": "fast-mode", "us": "US-only", "priority": "priority", "flex": "flex", "batch": "batch"}
 _LIMIT_SOURCES = {
     "override": "set by you",
@@ -50,7 +49,7 @@ def all_warnings(run: Run) -> list[ReadWarning]:
     session = run.session
     calls = (call for thread in session.threads for call in thread.calls)
     # Most sessions have nothing of the kind, and need not wait for a bill.
-    if not any(call.terms != _ORDINARY or call.model == REVIEW_MODEL for call in calls):
+    if not any(call.terms != ORDINARY_TERMS or call.model == REVIEW_MODEL for call in calls):
         return session.warnings
     messages = [
         f"no rate is known for {name!r}, so {labels.plural(count, 'call')} under that term got the ordinary rates; "

@@ -10,10 +10,8 @@ from ctxscope.workspace.opening import SAMPLE_PREFIX, reader_of
 from ctxscope_ingest.errors import InputError
 from ctxscope_ingest.files.projects import newest_in_project
 from ctxscope_ingest.latest import load_latest
-from ctxscope_ingest.model import Session
+from ctxscope_ingest.model import NO_TIME, Session
 from ctxscope_ingest.options import ReadOptions
-
-_NEVER = datetime.min.replace(tzinfo=UTC)
 
 
 def find_session(given: str | None) -> str:
@@ -38,5 +36,5 @@ def open_now(path: str, options: ReadOptions, thread: str | None = None) -> Now:
 def _latest_conversation(session: Session) -> str | None:
     """A recorder's log can hold many. One of a single call is more often a side request, such as for a title."""
     others = (each for each in session.threads[1:] if each.kind == "conversation" and len(each.calls) > 1)
-    latest = max((session.main, *others), key=lambda each: (each.calls[-1].time or _NEVER, each.calls[-1].line or 0))
+    latest = max((session.main, *others), key=lambda each: (each.calls[-1].time or NO_TIME, each.calls[-1].line or 0))
     return None if latest is session.main else latest.id

@@ -7,11 +7,9 @@ from datetime import datetime
 from typing import Literal
 
 from ctxscope_ingest.formats.claude_code.statements import Statements
-from ctxscope_ingest.model import BlockKind, Category, ExtraPass, Role, Terms, Usage, Visibility
+from ctxscope_ingest.model import ORDINARY_TERMS, BlockKind, Category, ExtraPass, Role, Terms, Usage, Visibility
 from ctxscope_ingest.reading.history.live_branches import ROOT
 from ctxscope_ingest.sizing.media import Media
-
-_ORDINARY = Terms()
 
 
 @dataclass(slots=True)
@@ -100,7 +98,7 @@ class Response:
     model: str | None = None
     usage: Usage | None = None
     extra_passes: tuple[ExtraPass, ...] = ()
-    terms: Terms = _ORDINARY
+    terms: Terms = ORDINARY_TERMS
     is_final: bool = False
     cache_miss_reason: str | None = None
     lines: list[LogLine] = field(default_factory=list)

@@ -3,10 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Literal
 
 from ctxscope_ingest.files.documents import Document
+from ctxscope_ingest.model import NO_TIME
 from ctxscope_ingest.reading.draft import SessionDraft
 from ctxscope_ingest.reading.exchanges import LoggedExchange, Request, RequestStore, write_threads
 from ctxscope_ingest.reading.fields import Json
@@ -14,7 +15,6 @@ from ctxscope_ingest.reading.fields import Json
 SpanKind = Literal["agent", "tool", "other"]
 
 _MAX_DEPTH = 100
-_NO_TIME = datetime.min.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +77,7 @@ class _SpanTree:
         calls = self._innermost()
         results: dict[str, list[Json]] = defaultdict(list)
         requests = []
-        for span in sorted(self._spans.values(), key=lambda span: span.start or _NO_TIME):
+        for span in sorted(self._spans.values(), key=lambda span: span.start or NO_TIME):
             if span.result:
                 results[self._scope(span)].append(span.result)
             elif request := calls.get(span):

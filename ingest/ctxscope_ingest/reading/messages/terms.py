@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 
-from ctxscope_ingest.model import UNNAMED_CATEGORY, ExtraPass, Terms, Usage
+from ctxscope_ingest.model import ORDINARY_TERMS, UNNAMED_CATEGORY, ExtraPass, Terms, Usage
 from ctxscope_ingest.reading.fields import Json, as_count, as_dict, as_text, dicts, dig
 from ctxscope_ingest.reading.messages.usage import read_usage
 
 _ORDINARY = {"", "standard", "default", "auto", "standard_only", "on_demand", "global", "not_available"}
-_ORDINARY_TERMS = Terms()
 _LONGEST_TERM = 40
 
 
@@ -23,7 +22,7 @@ def read_terms(response: Json) -> Terms:
     speed, tier, region = [term(usage.get(k) or response.get(k)) for k in ("speed", "service_tier", "inference_geo")]
     if response.get("stop_reason") == "refusal" and not as_count(usage.get("output_tokens")):
         return Terms(speed, tier, region, term(dig(response, "stop_details", "category")) or UNNAMED_CATEGORY)
-    return Terms(speed, tier, region) if speed or tier or region else _ORDINARY_TERMS
+    return Terms(speed, tier, region) if speed or tier or region else ORDINARY_TERMS
 
 
 def read_passes(response: Json, category: str | None = None) -> list[ExtraPass]:

@@ -5,11 +5,11 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import accumulate
 from operator import attrgetter, itemgetter
 
-from ctxscope_ingest.model import Block, Call
+from ctxscope_ingest.model import NO_TIME, Block, Call
 from ctxscope_ingest.sizing.families import Family, family_of
 from ctxscope_ingest.sizing.reconciling.steps import UsageStep
 
@@ -25,7 +25,6 @@ _LONG_SESSION = 500
 """With more steps to fit on, a model's newest ones join its fit in batches. A fit that moved with every call would
 change old sizes all through a session that is being followed."""
 _CATEGORY = attrgetter("category")
-_NO_TIME = datetime.min.replace(tzinfo=UTC)
 _DESCRIPTION = re.compile(r'"description": ?"((?:[^"\\]|\\.)*+)"')
 
 
@@ -57,7 +56,7 @@ def fit_estimators(samples: Iterable[Sample]) -> dict[str | None, SizeEstimator]
     for call, ratio in samples:
         own = by_model[call.model]
         if ratio:
-            own.append((call.time or _NO_TIME, ratio))
+            own.append((call.time or NO_TIME, ratio))
     if sum(map(len, by_model.values())) > _LONG_SESSION:
         by_model = {model: _whole_batches(own) for model, own in by_model.items()}
     return {model: _fit(family_of(model), [ratio for _, ratio in own]) for model, own in by_model.items()}
