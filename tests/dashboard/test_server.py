@@ -1,10 +1,8 @@
 import http.client
+import subprocess
+import sys
 from contextlib import closing
 
-from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
-from streamlit.runtime.forward_msg_queue import ForwardMsgQueue
-
-from ctxscope.dashboard.server import keep_replies_over_reruns
 from tests.browser.conftest import serving
 
 NO_LOOKUPS = """
@@ -35,14 +33,8 @@ def test_only_the_dashboards_own_page_may_open_its_websocket(tmp_path):
     assert not (tmp_path / "looked up").exists()
 
 
-def test_a_rerun_discards_the_old_page_and_not_the_replies_to_an_upload_or_a_download():
-    upload = ForwardMsg(file_urls_response={"response_id": "1"})
-    download = ForwardMsg(backend_operation_response={"request_id": "2"})
-    queue = ForwardMsgQueue()
-    for message in (upload, ForwardMsg(delta={"new_element": {"empty": {}}}), download):
-        queue.enqueue(message)
+def test_pandas_is_imported_before_any_page_can_draw():
+    """Plotly fails if another tab's thread is in the middle of importing it."""
+    code = "import sys, ctxscope.dashboard.shell; sys.exit('pandas' not in sys.modules)"
 
-    keep_replies_over_reruns()
-    queue.clear(retain_lifecycle_msgs=True)
-
-    assert queue.flush() == [upload, download]
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

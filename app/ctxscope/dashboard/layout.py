@@ -3,8 +3,6 @@
 Streamlit's own labels, captions and alerts read Markdown, which can fetch an image: pass those through `literal`.
 """
 
-from __future__ import annotations
-
 import re
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,8 +10,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
+import pandas as pd  # never later: Plotly fails on a pandas that another tab's thread has half imported
 import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -26,9 +25,6 @@ from ctxscope.text.key_figures import KeyFigure
 from ctxscope.text.plain_text import plain
 from ctxscope_ingest.errors import CtxscopeError
 from ctxscope_ingest.options import Progress
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 ASSETS = Path(__file__).with_name("assets")
 SHARE_SAFE = "share-safe"

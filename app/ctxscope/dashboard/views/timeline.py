@@ -10,12 +10,14 @@ from ctxscope.analysis.timeline import subagents
 from ctxscope.charts.axis import by_time, has_times
 from ctxscope.charts.timeline import subagents_figure, timeline_figure
 from ctxscope.dashboard import layout, screen, state
+from ctxscope.dashboard.sections import inspector
 from ctxscope.dashboard.widgets import first_paint, pointer, stepper, zoomable
 from ctxscope.text import labels, scope
 from ctxscope.text.bill import limit_explanation, prices_note, unknown_reason
 from ctxscope.text.gaps import at_least
 from ctxscope.text.key_figures import KeyFigure
 from ctxscope.text.summary import describe_call, headline
+from ctxscope.text.tables import timeline_table
 from ctxscope_ingest.model import Session
 
 _SUBAGENTS_DRAWN = 3
@@ -34,8 +36,6 @@ def render() -> None:
         # Before the chart, so that a click counts as soon as the chart can be seen.
         pointer.choose_calls(call, len(main.calls), "timeline", by_time(main) if against_time else None)
         zoomable.chart(partial(timeline_figure, run, main, against_time=against_time, height=height), "timeline")
-        from ctxscope.dashboard.sections import inspector  # pandas is imported while the browser draws the chart
-
         first_paint.stop_until_drawn()
         _call_controls(run, call)
     _caveats(run.session, summary)
@@ -132,8 +132,6 @@ def _subagents(session: Session) -> None:
 def _every_call(run: Run) -> None:
     expander = st.expander("Every call as a table", key="every-call", on_change="rerun")
     if expander.open:
-        from ctxscope.text.tables import timeline_table
-
         table = timeline_table(run, run.session.main)
         formats = {str(name): st.column_config.NumberColumn(format="%,d") for name in table.select_dtypes("integer")}
         expander.dataframe(table, hide_index=True, column_config=formats, placeholder="unknown")

@@ -10,6 +10,7 @@ import streamlit as st
 
 from ctxscope.dashboard import layout, state
 from ctxscope.text import labels
+from ctxscope.text.tables import tools_table
 from ctxscope_ingest.arguments import read_options
 from ctxscope_ingest.model import Overrides, Session, ToolKind
 
@@ -77,8 +78,6 @@ def form(session: Session, *, with_tools: bool) -> None:
 
 def _tool_kinds(session: Session) -> dict[str, ToolKind]:
     """Only those that the user changed: a shell tool's kind otherwise depends on each command."""
-    from ctxscope.text.tables import tools_table  # it needs pandas, which the first chart does not wait for
-
     tools = state.workspace().remember("tools table", lambda: tools_table(session))
     if tools.empty:
         return {}
