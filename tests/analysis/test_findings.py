@@ -274,7 +274,7 @@ def test_terse_hooks_are_no_finding():
 
 def resuming(recorder):
     recorder.user(10)
-    recorder.event("drop", "Unexplained drop")
+    recorder.event("drop", "Unlogged drop")
     recorder.event("resume", "Session resumed")
 
 

@@ -259,7 +259,7 @@ class UsageReconciler(Forkable):
         if turn := step.last_event("thinking_drop") or step.last_event("rewind"):
             amount = self._drop_order.overdue.take(amount, turn)
         if amount:
-            self._drop_order.take(amount, self._event("drop", "Unexplained drop", call))
+            self._drop_order.take(amount, self._event("drop", "Unlogged drop", call))
 
     def _event(self, kind: EventKind, label: str, call: Call) -> Event:
         event = self._builder.event(kind, label)
