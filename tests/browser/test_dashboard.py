@@ -24,7 +24,7 @@ def upload(page, files):
 def click_call(page, call, calls):
     """Aims at the middle of the call's column."""
     plot = page.locator(".st-key-timeline .nsewdrag").first
-    expect(page.locator(".st-key-timeline .js-fill").first).to_be_attached()
+    expect(page.locator(".st-key-timeline .main-svg").first).to_be_visible()
     box = plot.bounding_box()
     x, y = box["x"] + box["width"] * (call - 0.5) / calls, box["y"] + box["height"] / 2
     # Plotly throttles hovers and clicks the last one that it drew, so the pointer must not cross other calls.

@@ -42,6 +42,7 @@ def wait_for_server(page):
 def zoom_in(page):
     plot = page.locator(".st-key-chart-timeline .js-plotly-plot")
     expect(plot).to_have_count(1)  # the old chart may stay for a moment
+    expect(plot).to_be_visible()
     box = plot.bounding_box()
     page.mouse.move(box["x"] + 300, box["y"] + 250)
     page.mouse.down()
@@ -62,7 +63,7 @@ def test_the_chart_grows_and_the_call_the_zoom_and_the_typing_stay(page, path):
     zoom = zoom_in(page)
     append(path, next_call(41))
     wait_for_chart(page, 42)
-    page.wait_for_timeout(1_000)  # a new chart is drawn twice
+    page.wait_for_timeout(1_000)  # a second drawing must not undo the zoom
     page.wait_for_function(f"String({PLOT}._fullLayout.xaxis.range) === String({zoom})")
     field = page.get_by_label("Call", exact=True)
     expect(field).to_have_value("7")

@@ -63,8 +63,9 @@ def test_sessions_takes_one_upload_after_another_and_hides_their_names(page):
     name = page.get_by_test_id("stFileChipName").first
     expect(name).to_be_attached()
     expect(name).to_be_hidden()
-    while not held:
-        page.wait_for_timeout(100)
+    for _ in range(600):
+        if not held:
+            page.wait_for_timeout(100)
     held[0].continue_()
     expect(page.locator(".cs-answer")).to_contain_text("2 sessions")
     settle(page)

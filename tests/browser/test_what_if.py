@@ -32,7 +32,7 @@ def test_quick_input_on_a_lit_preset_is_all_kept(page):
     kept = int(re.search(r"keep=(\d+)", open_preset(page))[1])
     page.locator(".st-key-parameters-clear").get_by_test_id("stNumberInputStepUp").dblclick(delay=60)
     settle(page)
-    assert f"keep={kept + 2}" in spec(page)
+    expect(page).to_have_url(re.compile(f"keep%3D{kept + 2}\\b"))
 
     open_preset(page)
     slider = page.locator(".st-key-parameters-clear").get_by_role("slider")
@@ -43,7 +43,7 @@ def test_quick_input_on_a_lit_preset_is_all_kept(page):
         page.wait_for_timeout(30)
     page.keyboard.up("ArrowRight")
     settle(page)
-    assert f"trigger={(start + 20 * step) // 1000}k" in spec(page)
+    expect(page).to_have_url(re.compile(f"trigger%3D{(start + 20 * step) // 1000}k"))
     expect(page.get_by_text("Connection error")).to_have_count(0)
 
 

@@ -59,7 +59,7 @@ def test_the_shared_read_goes_when_no_tab_holds_it(served):
     assert opened().workspace.whole.session.main.peak == 6_000
 
 
-def test_the_terminal_is_told_of_a_wrong_file_and_not_of_a_good_one(served):
+def test_the_shared_read_gives_the_cause_for_a_wrong_file_and_none_for_a_good_one(served):
     (empty := served.with_name("empty.jsonl")).touch()
 
     wrong, good = (shared_read.begin((str(path),), ReadOptions()).wait_for_failure() for path in (empty, served))

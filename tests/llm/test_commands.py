@@ -129,7 +129,8 @@ def test_a_server_that_reads_a_part_of_the_prompt_is_a_failure(server, tmp_path)
     ("command", "cause"), [("echo no >&2; exit 7", "status 7: no"), ("sleep 60 | cat", "timed out"), ("true", "empty")]
 )
 def test_a_commands_failure_is_one_message_and_leaves_unknown(path, command, cause):
-    _, status, said = simulated(path, "--llm-command", command, "--llm-timeout", "1", spec=TWICE)
+    timeout = "1" if cause == "timed out" else "60"
+    _, status, said = simulated(path, "--llm-command", command, "--llm-timeout", timeout, spec=TWICE)
     assert (status, said.count(cause)) == ("unknown", 1)
 
 

@@ -86,7 +86,7 @@ def with_early_scripts(app: ASGIApp) -> ASGIApp:
     return serve
 
 
-def keep_replies_over_reruns() -> None:
+def _keep_replies_over_reruns() -> None:
     """A run that starts makes Streamlit discard its unsent messages, even the reply that an upload or download awaits.
 
     The browser never asks again, so the file would be lost in silence. Streamlit has no setting for what it keeps.
@@ -116,7 +116,7 @@ def _prepare() -> None:
 
 @asynccontextmanager
 async def _while_serving(app: st.App) -> AsyncIterator[None]:
-    keep_replies_over_reruns()
+    _keep_replies_over_reruns()
     sweeper = asyncio.create_task(_sweep_tabs())
     threading.Thread(target=_prepare, daemon=True).start()
     if not st.get_option("server.headless"):
