@@ -47,6 +47,14 @@ def ask(tmp_path):
     return lambda log, *more: json.loads(run(log.save(tmp_path / "a.jsonl"), "--json", *more).stdout)
 
 
+@pytest.mark.parametrize(("window", "is_enough"), [("100k", True), ("10k", False)])
+def test_it_says_so_if_a_compaction_would_not_fit_the_window_either(ask, window, is_enough):
+    answer = ask(grown(120_000), "--window", window)
+
+    assert (options(answer)["compact"]["size_after"] <= answer["window"]) == is_enough
+    assert ("still be over" not in answer["reason"]) == is_enough
+
+
 def options(answer):
     return {option["name"]: option for option in answer["options"]}
 

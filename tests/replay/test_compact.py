@@ -42,6 +42,13 @@ def test_the_trigger_must_be_exceeded():
     assert replay.remarks == ("compact changed nothing: the window never exceeds 22,000 tokens.",)
 
 
+@pytest.mark.parametrize(("trigger", "remarks"), [(2_499, 1), (2_500, 0)])
+def test_a_trigger_below_what_a_compaction_leaves_gets_one_remark(trigger, remarks):
+    replay = simulate(reads(*[10_000] * 3), [f"compact:trigger={trigger},summary=500"])
+
+    assert (steps(replay), len(replay.remarks)) == ([2_000, 2_500, 2_500, 2_500], remarks)
+
+
 def test_at_names_the_calls_to_compact_before():
     replay = simulate(reads(*[1_000] * 4), ["compact:at=3|5|9,summary=100"])
     assert steps(replay) == [2_000, 3_000, 2_100, 3_100, 2_100]

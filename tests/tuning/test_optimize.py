@@ -202,6 +202,15 @@ def test_a_sweeps_best_value_loses_nothing(session):
     assert swept.best is None or not swept.trials[swept.best].new_lost
 
 
+def test_of_values_that_tie_a_sweep_names_the_largest():
+    """Each read is 10,000 tokens, so all the limits below that leave only the newest step."""
+    session, specs = reading(reads=8, size=10_000, quotes=False).load(), ["trim:tokens=1k"]
+    swept = sweep(Run(session), specs, knobs(specs, session)[0])
+    least = swept.trials[swept.best].amount
+    tied = [value for value, trial in zip(swept.values, swept.trials, strict=True) if trial.amount == least]
+    assert (len(tied) > 1, swept.values[swept.best]) == (True, max(tied))
+
+
 def test_a_sweep_has_no_best_value_where_each_costs_more():
     session, specs = reading(reads=4, size=1_000, quotes=False).load(), ["compact:at=5"]
     swept = sweep(Run(session), specs, next(knob for knob in knobs(specs, session) if knob.parameter.name == "summary"))

@@ -16,7 +16,7 @@ def remarks(replay: ReplayState, strategies: Sequence[Strategy]) -> tuple[str, .
     recorded = replay.recorded
     said: list[str] = []
     for strategy in strategies:
-        if strategy.name not in replay.acted and (reason := strategy.why_idle(recorded)):
+        if strategy.name not in replay.acted and (reason := _why_idle(replay, strategy)):
             said.append(f"{strategy.name} changed nothing: {reason}.")
         else:
             said += strategy.caveats(recorded)
@@ -25,6 +25,7 @@ def remarks(replay: ReplayState, strategies: Sequence[Strategy]) -> tuple[str, .
         for parameter in strategy.parameters():
             if parameter.kind == "tools":
                 said += _unknown_tools(recorded, strategy.name, getattr(strategy, parameter.name))
+    said += replay.remarks
     if replay.acted - {strategy.name for strategy in strategies}:
         said.append("The scenario fills the window sooner than the recording did, so a compaction is simulated there.")
     if replay.written:
@@ -34,6 +35,14 @@ def remarks(replay: ReplayState, strategies: Sequence[Strategy]) -> tuple[str, .
         )
     are_undone = any(strategy.undoes_removals and strategy.name in replay.acted for strategy in strategies)
     return tuple(dict.fromkeys([*said, *_moved_compactions(replay, are_undone)]))
+
+
+def _why_idle(replay: ReplayState, strategy: Strategy) -> str | None:
+    """A strategy's own reason is about the recording, whose window the others may have made smaller."""
+    peak = max(window.thread.peak for window in replay.windows)
+    if strategy.threshold and peak <= strategy.threshold < replay.recorded.peak:
+        return f"the other strategies keep the window within {strategy.threshold:,} tokens, with a peak of {peak:,}"
+    return strategy.why_idle(replay.recorded)
 
 
 def _moved_compactions(replay: ReplayState, are_undone: bool) -> list[str]:
@@ -67,6 +76,8 @@ def _listed(calls: list[int]) -> str:
 def _unknown_tools(recorded: PreparedRecording, strategy: str, names: tuple[str, ...]) -> list[str]:
     used = recorded.tools if names else []
     unknown = [name for name in names if not any(names_tool((name,), tool) for tool in used)]
+    if len(unknown) < len(names):  # beside a name that matches, a pattern such as mcp__* is there just in case
+        unknown = [name for name in unknown if "*" not in name]
     if not unknown:
         return []
     known = f"Its tools are: {', '.join(used[:20])}{', …' if len(used) > 20 else ''}." if used else "It uses none."

@@ -73,6 +73,11 @@ class Strategy(BaseModel):
         return []
 
     @property
+    def threshold(self) -> int | None:
+        """The size of the window past which it acts. None if the size does not decide."""
+        return None
+
+    @property
     def edits_sent_history(self) -> bool:
         """Whether the client rewrites messages that precede thinking which it sends again."""
         return False

@@ -55,6 +55,8 @@ class ReplayState:
         """The names of the strategies that have changed something."""
         self.delayed: dict[int, int] = {}
         """For each recorded compaction that came late, by id, the recorded call that it then preceded."""
+        self.remarks: list[str] = []
+        """What the policies noticed on the way, for the reader of the results."""
         self.imminent: set[int] = set()
         """The ids of recorded compactions that were avoided only just, as the log ends."""
 

@@ -52,7 +52,9 @@ def reason(now: Now) -> str:
     freed, pays = now.size - compact.size_after, _payback(compact)
     match now.reason:
         case "nearly_full":
-            return f"{action}, because the window is {_how_full(now)}."
+            is_enough = not now.window or compact.size_after <= now.window
+            still = "" if is_enough else " It would still be over afterwards, so check that the limit is right."
+            return f"{action}, because the window is {_how_full(now)}.{still}"
         case "pays" if now.cache == "expiring":
             return f"{action}, before the cache expires. It pays back {pays}."
         case "pays":

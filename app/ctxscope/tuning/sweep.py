@@ -39,7 +39,10 @@ class Sweep:
 
     @property
     def best(self) -> int | None:
-        """The position of the cheapest value that loses nothing outright and fits the window, if any saves at all."""
+        """The position of the cheapest value that loses nothing outright and fits the window, if any saves at all.
+
+        Of values that tie it is the largest: a trigger below what the strategy can reach does no more than that one.
+        """
         allowed = [
             index
             for index, trial in enumerate(self.trials)
@@ -48,7 +51,7 @@ class Sweep:
             and trial.calls_over_window <= self.recorded.calls_over_window
             and trial.saving_with_refetch > _ROUNDING
         ]
-        return max(allowed, key=lambda index: self.trials[index].saving_with_refetch, default=None)
+        return max(reversed(allowed), key=lambda index: self.trials[index].saving_with_refetch, default=None)
 
     @property
     def is_flat(self) -> bool:

@@ -72,6 +72,10 @@ class Clear(Strategy):
     def start(self, window: ReplayWindow) -> Policy:
         return _Stateless(self, window) if self.rule == "langchain" else _Sticky(self, window)
 
+    @property
+    def threshold(self) -> int:
+        return self.trigger
+
     def why_idle(self, recorded: PreparedRecording) -> str:
         if recorded.peak <= self.trigger:
             return (

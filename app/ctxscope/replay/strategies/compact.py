@@ -175,8 +175,17 @@ class _Compacting(Policy):
         worthwhile_from = plan.after / (1 - _LEAST_FREED)
         if is_named or self._profile.is_middleware or window.size >= worthwhile_from:
             self._compact(call, plan, covered, summary)
+            self._remark_if_still_over()
         else:
             self._worthwhile_from = worthwhile_from
+
+    def _remark_if_still_over(self) -> None:
+        threshold = self._rule.threshold
+        if threshold and self._window.size > threshold and not self._profile.is_middleware:
+            self._window.replay.remarks.append(
+                f"compact: a compaction leaves more than the trigger of {threshold:,} tokens. The replay then waits "
+                "until another would free a fifth of the window, but a real agent may compact at every call."
+            )
 
     def _is_over(self, call: Call) -> bool:
         threshold, size = self._rule.threshold, self._window.size

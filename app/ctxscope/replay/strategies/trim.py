@@ -43,6 +43,10 @@ class Trim(Strategy):
     def start(self, window: ReplayWindow) -> Policy:
         return _Trimming(self.tokens, window)
 
+    @property
+    def threshold(self) -> int:
+        return self.tokens
+
     def why_idle(self, recorded: PreparedRecording) -> str:
         if recorded.peak <= self.tokens:
             return f"the window peaks at {recorded.peak:,} tokens, within the limit of {self.tokens:,}"
