@@ -59,14 +59,14 @@ def card_text(review):
 
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("specs", [[], ["clear:trigger=2k,keep=1"]])
-def test_the_cards_legend_names_or_counts_every_band(seed, specs):
+def test_the_cards_legend_names_every_band_and_mark(seed, specs):
     review = review_of(random_session(seed, 50), specs)
-    bands = {trace.name for trace in card_figure(review, LIGHT).data if getattr(trace, "stackgroup", None)}
+    drawn = {trace.name for trace in card_figure(review, LIGHT).data} - {"calls"}
 
-    legend = next(line for line in card_text(review).splitlines() if line.startswith("■"))
+    text = card_text(review).replace("Evidence", "Pin")
 
-    unnamed = int(count[1]) if (count := re.search(r"(\d+) more$", legend)) else 0
-    assert sum(f"■ {band}" in legend for band in bands) + unnamed == len(bands)
+    assert len(drawn) > 3
+    assert [name for name in drawn if f" {name}" not in text] == []
 
 
 def test_the_card_states_the_result_with_the_evidence_and_the_basis():

@@ -17,6 +17,7 @@ from ctxscope.text import evidence as words
 from ctxscope_ingest.model import Session
 
 _DEPTH_WIDTH = 640
+_ROOMY_COLUMN = 72
 _LABEL_WIDTH = 372
 _ROW_HEIGHT = 28
 
@@ -97,6 +98,7 @@ def matrix_figure(session: Session, matrix: Matrix, palette: Palette) -> go.Figu
         palette,
         "What each scenario keeps",
         theme.footer(session, None, "Scenarios are simulated; unknown means that it went into text that we lack"),
+        subtitle="The totals include what the recording itself lost",
         height=(rows + 2) * _ROW_HEIGHT + 146,
         left=left,
         top=46,
@@ -134,7 +136,9 @@ def matrix_figure(session: Session, matrix: Matrix, palette: Palette) -> go.Figu
 
 
 def _column_notes(matrix: Matrix, column: int, palette: Palette) -> list[dict[str, Any]]:
-    width = max(palette.fit(126) // len(matrix.scenarios), 7)
+    pixels = palette.fit(theme.SLIDE_WIDTH - _LABEL_WIDTH) / len(matrix.scenarios)
+    size = theme.LABEL_SIZE if pixels >= _ROOMY_COLUMN else 10
+    width = max(int(pixels / theme.text_width("n", size)), 7)
     lines = textwrap.wrap(matrix.scenarios[column].name, width, max_lines=3, placeholder="…")
     name = "<br>".join(theme.literal(line) for line in lines)
     totals = [
@@ -142,7 +146,8 @@ def _column_notes(matrix: Matrix, column: int, palette: Palette) -> list[dict[st
         for status in ("lost", "unknown")
         if (count := matrix.count(status, column))
     ]
+    place = {"x": column, "font": {"size": size}}
     return [
-        {"x": column, "yref": "paper", "y": 1, "yanchor": "bottom", "text": f"<b>{name}</b>"},
-        {"x": column, "y": len(matrix.trails) + 0.4, "text": "<br>".join(totals) or "no detected<br>loss"},
+        {**place, "yref": "paper", "y": 1, "yanchor": "bottom", "text": f"<b>{name}</b>"},
+        {**place, "y": len(matrix.trails) + 0.4, "text": "<br>".join(totals) or "no detected<br>loss"},
     ]

@@ -39,7 +39,7 @@ _EVENT_STYLES: dict[EventKind, tuple[str, str]] = {
     "drop": ("Unexplained drop", "x-thin-open"),
 }
 """Legend name and marker, most important first. Other kinds show only in a call's tooltip."""
-_OTHER_EVENTS = ("Other events", "circle-open")
+_OTHER_EVENTS = ("Other events", "cross-thin-open")
 
 
 @dataclass(frozen=True, slots=True)

@@ -66,11 +66,11 @@ def grid_figure(
     slices = [_Slice(labels.CATEGORY_LABELS[c], totals[c], CATEGORY_COLOURS[c]) for c in STACK_ORDER if totals[c]]
     if capacity > held:
         slices.append(_Slice("Free space", capacity - held, palette.grid))
-    of_limit = f" of {labels.short(limit.tokens)}" if limit else ""
     figure = new_figure(
         palette,
-        f"Call {call:,} held {labels.short(held)}{of_limit} tokens",
+        f"Call {call:,} held {labels.short(held)}",
         footer(run.session, thread, f"One cell is {capacity / _CELLS:,.{int(capacity < 10 * _CELLS)}f} tokens"),
+        subtitle=f"of {labels.short(limit.tokens)} tokens" if limit else "tokens",
         height=height,
         width=width,
         left=EDGE,
@@ -118,7 +118,7 @@ def treemap_figure(
         right=EDGE - 4,
         bottom=4,
     )
-    colours = [lightened(CATEGORY_COLOURS[node.category], 0 if node.parent == "window" else 0.35) for node in nodes]
+    colours = [lightened(CATEGORY_COLOURS[node.category], _lightness(node)) for node in nodes]
     figure.add_treemap(
         ids=["window", *(node.id for node in nodes)],
         parents=["", *(node.parent for node in nodes)],
@@ -141,6 +141,11 @@ def treemap_figure(
     )
     figure.update_layout(uniformtext={"minsize": 10, "mode": "hide"})
     return figure
+
+
+def _lightness(node: _Node) -> float:
+    """Tiles have no borders, so each level is lighter than the one that it lies on."""
+    return 0 if node.parent == "window" else 0.35 if node.parent == node.category else 0.62
 
 
 def _tile_labels(nodes: Sequence[_Node]) -> list[str]:

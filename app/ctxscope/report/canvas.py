@@ -47,7 +47,8 @@ def draw_title(canvas: Canvas, title: str, subtitle: str, subtitle_size: int = 1
     size = next((size for size in _TITLE_SIZES if width_of(title, size) <= INNER), None)
     if size:
         canvas.text(f"<b>{literal(title, len(title))}</b>", EDGE, 46 - 1.2 * size, size, palette.text)
-        canvas.text(fitted(subtitle, subtitle_size, INNER), EDGE, 51, subtitle_size, palette.muted)
+        whole_words = textwrap.shorten(subtitle, _characters_in(subtitle, subtitle_size, INNER), placeholder=" …")
+        canvas.text(fitted(whole_words, subtitle_size, INNER), EDGE, 51, subtitle_size, palette.muted)
         return
     size = _TITLE_SIZES[-1]
     cut = _characters_in(title, size, INNER)

@@ -1,16 +1,14 @@
 """The review card: one 16:9 figure that makes the case."""
 
-from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate
 
 import plotly.graph_objects as go
 
 from ctxscope.analysis.summary import basis_of, main_model
 from ctxscope.charts.evidence import status_colour
 from ctxscope.charts.stack import LEGEND_WIDTH, Mark
-from ctxscope.charts.theme import EDGE, Palette, coloured, literal, text_width, translucent
+from ctxscope.charts.theme import EDGE, Palette, coloured, literal, translucent
 from ctxscope.charts.timeline import Side, side_by_side
 from ctxscope.charts.what_if import DrawnRun, add_lanes
 from ctxscope.evidence import Trail
@@ -37,9 +35,18 @@ _FIGURES_WIDTH = 204
 _RIGHT = _FIGURES_WIDTH + 2 * EDGE
 _DECISION_TOP, _BODY_TOP = 76, 114
 _TWO_LINES_SIZE = 12
-_UNNAMED_WIDTH = 50
-_AXIS_HEIGHT, _LEGEND_HEIGHT, _STRIP_HEIGHT = 44, 22, 58
-_GLYPHS = {"diamond": "◆", "triangle-left": "◀", "square": "■", "triangle-down": "▼", "bowtie": "⋈", "circle": "●"}
+_LEGEND_LINE, _BETWEEN_ENTRIES = 17, "    "
+_AXIS_HEIGHT, _LEGEND_HEIGHT, _STRIP_HEIGHT = 44, 37, 58
+_GLYPHS = {
+    "diamond": "◆",
+    "triangle-left": "◀",
+    "square": "■",
+    "triangle-down": "▼",
+    "bowtie": "⋈",
+    "circle": "●",
+    "x-thin-open": "×",
+    "cross-thin-open": "+",
+}
 _SMALL_GLYPHS = "◆▼◀"
 _Entry = tuple[str, str, str]
 """Of the legend: a glyph, its colour and a name."""
@@ -85,10 +92,9 @@ def _draw_windows(review: FirstReview, palette: Palette, bottom: int) -> tuple[g
     _make_a_card(figure)
     entries = list(_legend_entries(figure, palette))
     if runs[0].drawn_pins:
+        stacks = len(figure.data)
         add_lanes(figure, runs, palette)
-        needed = [("○", palette.text, "needed")] if runs[0].pins[0].used_at else []
-        lane = [("▬", palette.good, f"{runs[0].noun} held"), ("▬", translucent(palette.bad, 0.45), "gone")]
-        entries = [*lane, *needed, *entries]
+        entries += _lane_entries(figure.data[stacks:], runs[0].noun, palette)
     return figure, entries
 
 
@@ -175,21 +181,26 @@ def _legend_entries(figure: go.Figure, palette: Palette) -> Iterator[_Entry]:
         if trace.stackgroup:
             areas[trace.fillcolor, trace.name] = areas.get((trace.fillcolor, trace.name), 0) + int(trace.y.sum())
         elif trace.showlegend:
-            yield _GLYPHS.get(trace.marker.symbol, "×"), palette.muted, trace.name
+            yield _GLYPHS[trace.marker.symbol], palette.muted, trace.name
     yield from (("■", *band) for band in sorted(areas, key=lambda band: -areas[band]) if areas[band])
 
 
+def _lane_entries(lanes: Sequence[go.Scatter], noun: str, palette: Palette) -> list[_Entry]:
+    looks = {lane.name: ("▬", lane.line.color) if lane.mode == "lines" else ("○", palette.text) for lane in lanes}
+    return [(*look, name.replace("Pin", noun)) for name, look in looks.items()]
+
+
 def _draw_legend(canvas: Canvas, entries: Sequence[_Entry], top: float) -> None:
-    """One line. Where it is full, it says how many of the smallest bands go unnamed."""
-    ends = list(accumulate(0.85 * text_width(name) + 26 for _, _, name in entries))
-    count = len(entries) if max(ends, default=0) <= INNER else bisect(ends, INNER - _UNNAMED_WIDTH)
-    named = [
-        f'<span style="font-size:{11 if glyph in _SMALL_GLYPHS else 15}px;color:{colour}">{glyph}</span> {name}'
-        for glyph, colour, name in sorted(entries[:count], key=lambda entry: entry[0] != "■")
-    ]
-    unnamed = [coloured(f"{len(entries) - count} more", canvas.palette.muted)] if count < len(entries) else []
-    line = "    ".join([*named, *unnamed])
-    canvas.text(line, EDGE, top, 12, canvas.palette.text)
+    """The bands on one line, and the marks on the next."""
+    for number, is_band in enumerate((True, False)):
+        row = [entry for entry in entries if (entry[0] == "■") == is_band]
+        size = min(12, int(INNER / width_of(_BETWEEN_ENTRIES.join(f"■  {name}" for _, _, name in row) or " ", 1)))
+        named = (
+            f'<span style="font-size:{11 if glyph in _SMALL_GLYPHS else 15}px;color:{colour}">{glyph}</span> {name}'
+            for glyph, colour, name in row
+        )
+        if row:
+            canvas.text(_BETWEEN_ENTRIES.join(named), EDGE, top + number * _LEGEND_LINE, size, canvas.palette.text)
 
 
 def _draw_evidence(canvas: Canvas, review: FirstReview, trail: Trail, top: float) -> None:
