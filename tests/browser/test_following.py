@@ -83,6 +83,18 @@ def test_the_chart_grows_and_the_call_the_zoom_and_the_typing_stay(page, path):
     wait_for_chart(page, 43)
 
 
+def test_the_zoom_stays_when_the_window_is_resized(page):
+    page.goto("/timeline")
+    wait_for_chart(page, 40)
+    zoom = zoom_in(page)
+    page.evaluate(f"{PLOT}.isTheSame = true")
+
+    page.set_viewport_size({"width": 1100, "height": 700})
+
+    is_new = f"{PLOT}?._fullLayout && !{PLOT}.isTheSame"
+    page.wait_for_function(f"{is_new} && String({PLOT}._fullLayout.xaxis.range) === String({zoom})")
+
+
 def test_the_chosen_thread_stays_though_its_name_in_the_list_changes(page, path):
     child = path.with_suffix("") / "subagents" / "agent-a.jsonl"
     page.goto("/timeline")

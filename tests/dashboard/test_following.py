@@ -2,7 +2,7 @@ import pytest
 
 from ctxscope.dashboard import launch
 from tests.claude_transcript import tool_use
-from tests.dashboard.driving import messages, open_row, run, state, switch, visit
+from tests.dashboard.driving import messages, open_row, run, state, switch, visit, words
 from tests.dashboard.test_open_page import upload
 from tests.growing_transcripts import SESSION, lines_of, steady
 from tests.ingest.test_following import append, next_call
@@ -116,3 +116,12 @@ def test_an_upload_and_a_sample_cannot_be_followed(path):
     assert state(app).following
     assert state(upload(visit("open", tab=state(app).token), {"b.jsonl": steady(2).data()})).following is None
     assert "follow" not in [toggle.key for toggle in visit("timeline", sample="survey").toggle]
+
+
+@pytest.mark.parametrize("is_on", [True, False])
+def test_a_half_written_line_gets_a_notice_only_while_the_file_is_not_followed(path, is_on):
+    append(path, next_call()[:40])
+    app = visit("timeline")
+    state(app).following.is_on = is_on
+
+    assert ("This log is cut off" in words(run(app))) != is_on

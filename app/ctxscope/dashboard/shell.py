@@ -4,7 +4,7 @@ import streamlit as st
 
 from ctxscope.collector import collect_ahead
 from ctxscope.dashboard import launch, layout, navigation, opening, state
-from ctxscope.dashboard.widgets import download, first_paint, session_bar, share_switch
+from ctxscope.dashboard.widgets import download, first_paint, session_bar, share_switch, zoomable
 
 _WITHOUT_SESSION_BAR = {"", "open", "sessions"}
 
@@ -26,6 +26,7 @@ def run() -> None:
         started = _start() if state.is_starting() else True
         _say_if_forgotten()
     state.current().starting = False
+    zoomable.keep_zooms()
     if started:
         state.write_url()  # a change of page empties the query, and a reload may come before the page is drawn
     if page is root and not started:

@@ -1,4 +1,5 @@
-// Gives a chart its zoom back when the session has grown. Streamlit builds a chart anew when its figure changes.
+// Streamlit builds a chart anew when its figure changes. This gives the zoom back if it is only a new version of the
+// same chart, because the session has grown or the screen has changed.
 const MOST_TRIES = 10;
 const CHART = '[class*="st-key-chart-"]';
 
@@ -32,15 +33,15 @@ export default function () {
   const { seen, charts } = (window.ctxscopeKeptZooms ??= { seen: new WeakSet(), charts: new Map() });
 
   function takeUpNewPlots() {
-    const counts = document.querySelector("[data-times-grown]")?.dataset ?? {};
+    const { opened, version } = document.querySelector("[data-opened]")?.dataset ?? {};
     for (const plot of document.querySelectorAll(`${CHART} .js-plotly-plot`)) {
       if (seen.has(plot) || !plot.on || !plot.querySelector(".main-svg")) continue;
       seen.add(plot);
       const name = plot.closest(CHART).className.match(/st-key-chart-\S+/)[0];
-      const subject = String([counts.opened, axesOf(plot).map(([, axis]) => axis.title?.text)]);
-      const [old, timesGrown] = [charts.get(name), Number(counts.timesGrown)];
-      const hasGrown = old?.subject === subject && old.timesGrown < timesGrown;
-      charts.set(name, { subject, timesGrown, zoom: hasGrown ? old.zoom : {} });
+      const subject = String([opened, axesOf(plot).map(([, axis]) => axis.title?.text)]);
+      const old = charts.get(name);
+      const isNewVersion = old?.subject === subject && old.version !== version;
+      charts.set(name, { subject, version, zoom: isNewVersion ? old.zoom : {} });
       keepZoom(plot, charts.get(name));
     }
   }

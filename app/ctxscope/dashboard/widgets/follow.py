@@ -17,16 +17,9 @@ _DISCARDS_TEXT = " The real text of the simulated summaries is discarded, so fol
 
 def render() -> None:
     """Draws nothing for an upload or a sample, which cannot change."""
-    if following := state.current().following:
+    if state.current().following:
         with st.container(width="content"):
-            _keep_zooms(following.times_grown)
             _controls()
-
-
-def _keep_zooms(times_grown: int) -> None:
-    """The counts are written into the page, because a script's own `data` can reach it later than the new chart."""
-    st.html(f'<span class="cs-assets" data-opened="{state.current().opened}" data-times-grown="{times_grown}"></span>')
-    st.components.v2.component("ctxscope_keep_zoom", js=layout.asset("keep_zoom.js"))(key="script-keep-zoom")
 
 
 @st.fragment

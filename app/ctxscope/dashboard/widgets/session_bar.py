@@ -40,7 +40,9 @@ def _missing_ends(session: Session) -> list[str]:
     notes = []
     if any(thread.begins_midway for thread in (session.main, *scope.conversations(session))):
         notes.append("This log begins in mid-conversation: earlier calls are not counted.")
-    if "end" in session.gaps:
+    following = state.current().following
+    # A running agent is often in the middle of a line, and a notice that came and went would move the page.
+    if "end" in session.gaps and not (following and following.is_on):
         notes.append("This log is cut off in the middle of a record: whatever came after is missing.")
     return notes
 

@@ -1,7 +1,8 @@
-"""A chart of stacks that goes to the browser at screen resolution, and gets every call when the user zooms in."""
+"""Zooming: a stack goes to the browser at screen resolution and gets every call on zoom, and a zoom is kept."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from html import escape
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import streamlit as st
 
 from ctxscope.charts.stack import is_thinned
 from ctxscope.charts.theme import Palette
-from ctxscope.dashboard import layout
+from ctxscope.dashboard import layout, screen, state
 
 Draw = Callable[[Palette], go.Figure]
 
@@ -22,6 +23,15 @@ def chart(draw: Draw, key: str) -> None:
     layout.chart(figure, key)
     if is_thinned(figure):
         _detail_on_zoom(draw, key)
+
+
+def keep_zooms() -> None:
+    """Once on every page, before its charts. They keep their zoom when the session grows or the screen changes."""
+    current = state.current()
+    version = f"{current.following and current.following.times_grown} {screen.current()}"
+    # It is written into the page, because a script's own `data` can reach the script later than the new chart.
+    st.html(f'<span class="cs-assets" data-opened="{current.opened}" data-version="{escape(version)}"></span>')
+    st.components.v2.component("ctxscope_keep_zoom", js=layout.asset("keep_zoom.js"))(key="script-keep-zoom")
 
 
 @st.fragment
