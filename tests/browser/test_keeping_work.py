@@ -66,6 +66,7 @@ def test_sessions_takes_one_upload_after_another_and_hides_their_names(page):
     for _ in range(600):
         if not held:
             page.wait_for_timeout(100)
+    assert held
     held[0].continue_()
     expect(page.locator(".cs-answer")).to_contain_text("2 sessions")
     settle(page)

@@ -39,7 +39,7 @@ def test_one_more_call_writes_a_summary_that_replaces_the_history():
 def test_the_trigger_must_be_exceeded():
     replay = simulate(reads(10_000, 10_000), ["compact:trigger=22k"])
     assert steps(replay) == [2_000, 12_000, 22_000]
-    assert replay.remarks == ("compact changed nothing: the window never exceeds 22,000 tokens.",)
+    assert [remark.count("22,000") for remark in replay.remarks] == [2]
 
 
 @pytest.mark.parametrize(("trigger", "remarks"), [(2_499, 1), (2_500, 0)])

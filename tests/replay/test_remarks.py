@@ -1,6 +1,6 @@
 import pytest
 
-from tests.random_sessions import reads
+from tests.random_sessions import random_session, reads
 from tests.replaying import simulate
 
 
@@ -13,6 +13,17 @@ def test_a_strategy_that_others_leave_no_work_gives_the_replays_peak(idle):
     assert ("30,000" in remark, "12,000" in remark) == (True, True)
 
 
-@pytest.mark.parametrize(("tools", "remarks"), [("read|mcp__*", 0), ("read|Fetch", 1), ("mcp__*", 2)])
-def test_a_pattern_that_matches_no_tool_is_remarked_on_only_if_nothing_else_matches(tools, remarks):
+@pytest.mark.parametrize(("tools", "remarks"), [("read|mcp__*", 0), ("read|Fetch*", 1), ("mcp__*", 2)])
+def test_a_name_that_matches_no_tool_is_remarked_on_unless_it_stands_for_all_mcp_tools(tools, remarks):
     assert len(simulate(reads(10_000), [f"cap:tokens=1k,tools={tools}"]).remarks) == remarks
+
+
+@pytest.mark.parametrize("idle", ["compact:trigger=900k", "clear:trigger=900k", "trim:tokens=900k"])
+def test_beside_keep_all_an_idle_strategy_gives_the_larger_peak(idle):
+    session = random_session(0, 50)
+    replay = simulate(session, ["keep-all", idle])
+    peak = max(thread.peak for thread in replay.threads)
+
+    (remark,) = (each for each in replay.remarks if each.startswith(idle.partition(":")[0]))
+    assert peak > max(thread.peak for thread in session.threads)
+    assert (f"{peak:,}" in remark, "keep-all" in remark) == (True, False)

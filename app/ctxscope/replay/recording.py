@@ -23,7 +23,6 @@ class PreparedRecording:
     def __init__(self, session: Session, pricing: Pricing) -> None:
         self.session, self._pricing = session, pricing
         self.blocks = [block for thread in session.threads for block in thread.blocks]
-        self.peak = max((thread.peak for thread in session.threads), default=0)
         texts = _TEXTS_KEPT_A_BLOCK * len(self.blocks)
         self.script = lru_cache(len(session.threads))(partial(script_of, trigger=harness_of(session).usual_trigger))
         self.user_words = lru_cache(len(session.threads))(UserWords)

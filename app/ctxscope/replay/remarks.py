@@ -38,11 +38,14 @@ def remarks(replay: ReplayState, strategies: Sequence[Strategy]) -> tuple[str, .
 
 
 def _why_idle(replay: ReplayState, strategy: Strategy) -> str | None:
-    """A strategy's own reason is about the recording, whose window the others may have made smaller."""
+    """A threshold is held against the replay's window, which other strategies may have made smaller or larger."""
     peak = max(window.thread.peak for window in replay.windows)
-    if strategy.threshold and peak <= strategy.threshold < replay.recorded.peak:
-        return f"the other strategies keep the window within {strategy.threshold:,} tokens, with a peak of {peak:,}"
-    return strategy.why_idle(replay.recorded)
+    if strategy.threshold is None or peak > strategy.threshold:
+        return strategy.why_idle(replay.recorded)
+    events = replay.windows[0].thread.events
+    is_held_down = any(each.kind == "compaction" and each.trigger == "auto" and not each.strategy for each in events)
+    hint = "; add keep-all to undo the recorded compactions, which come sooner" * is_held_down
+    return f"the window peaks at {peak:,} tokens, which does not exceed {strategy.threshold:,}{hint}"
 
 
 def _moved_compactions(replay: ReplayState, are_undone: bool) -> list[str]:
@@ -76,8 +79,8 @@ def _listed(calls: list[int]) -> str:
 def _unknown_tools(recorded: PreparedRecording, strategy: str, names: tuple[str, ...]) -> list[str]:
     used = recorded.tools if names else []
     unknown = [name for name in names if not any(names_tool((name,), tool) for tool in used)]
-    if len(unknown) < len(names):  # beside a name that matches, a pattern such as mcp__* is there just in case
-        unknown = [name for name in unknown if "*" not in name]
+    if len(unknown) < len(names):  # beside a tool that is used, all MCP tools are named just in case
+        unknown = [name for name in unknown if name != "mcp__*"]
     if not unknown:
         return []
     known = f"Its tools are: {', '.join(used[:20])}{', …' if len(used) > 20 else ''}." if used else "It uses none."

@@ -65,7 +65,10 @@ class Strategy(BaseModel):
         return Policy()
 
     def why_idle(self, recorded: PreparedRecording) -> str | None:
-        """Completes "NAME changed nothing: …". None if it acts without changing a block."""
+        """Completes "NAME changed nothing: …". None if it acts without changing a block.
+
+        It is not asked if the window stayed within its `threshold`.
+        """
         return None
 
     def caveats(self, recorded: PreparedRecording) -> list[str]:

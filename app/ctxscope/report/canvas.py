@@ -1,5 +1,6 @@
 """What both cards are drawn with: text and boxes placed in pixels, and text cut or wrapped to fit."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ WIDTH, HEIGHT = 1024, 576
 
 INNER = WIDTH - 2 * EDGE
 
+_CUT_NUMBER = re.compile(r"\d[\d,.]*…$")
 _TITLE_SIZES = range(28, 19, -1)
 _FOOTER_LENGTH = 184
 _DOT = "  ·  "
@@ -47,8 +49,10 @@ def draw_title(canvas: Canvas, title: str, subtitle: str, subtitle_size: int = 1
     size = next((size for size in _TITLE_SIZES if width_of(title, size) <= INNER), None)
     if size:
         canvas.text(f"<b>{literal(title, len(title))}</b>", EDGE, 46 - 1.2 * size, size, palette.text)
-        whole_words = textwrap.shorten(subtitle, _characters_in(subtitle, subtitle_size, INNER), placeholder=" …")
-        canvas.text(fitted(whole_words, subtitle_size, INNER), EDGE, 51, subtitle_size, palette.muted)
+        # Part of a number would read as another number.
+        canvas.text(
+            _CUT_NUMBER.sub("…", fitted(subtitle, subtitle_size, INNER)), EDGE, 51, subtitle_size, palette.muted
+        )
         return
     size = _TITLE_SIZES[-1]
     cut = _characters_in(title, size, INNER)

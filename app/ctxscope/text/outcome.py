@@ -140,7 +140,7 @@ def cost_basis(outcome: Outcome) -> str:
         return f"{prices}. The log records no usage, so the cache model prices both sides."
     return (
         f"{prices}. A scenario's cost is the recorded bill, changed by what a cache model says. That model is "
-        f"{abs(saving.model_error):.1%} off this session's bill, so a smaller saving means nothing."
+        f"{abs(saving.model_error):.1%} off this session's bill, so a saving under that is within the margin of error."
     )
 
 

@@ -41,7 +41,7 @@ class Sweep:
     def best(self) -> int | None:
         """The position of the cheapest value that loses nothing outright and fits the window, if any saves at all.
 
-        Of values that tie it is the largest: a trigger below what the strategy can reach does no more than that one.
+        Of values that tie it is the last, because a trigger that is too low to be met ties with all lower ones.
         """
         allowed = [
             index

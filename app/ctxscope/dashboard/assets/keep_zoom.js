@@ -30,9 +30,12 @@ function keepZoom(plot, chart) {
 
 export default function () {
   // The old plot can stay on the page for a moment beside the new one, so each is taken up only once.
-  const { seen, charts } = (window.ctxscopeKeptZooms ??= { seen: new WeakSet(), charts: new Map() });
+  const memory = (window.ctxscopeKeptZooms ??= { seen: new WeakSet(), charts: new Map() });
+  const { seen, charts } = memory;
 
   function takeUpNewPlots() {
+    if (memory.page !== location.pathname) charts.clear();
+    memory.page = location.pathname;
     const { opened, version } = document.querySelector("[data-opened]")?.dataset ?? {};
     for (const plot of document.querySelectorAll(`${CHART} .js-plotly-plot`)) {
       if (seen.has(plot) || !plot.on || !plot.querySelector(".main-svg")) continue;

@@ -77,10 +77,6 @@ class Clear(Strategy):
         return self.trigger
 
     def why_idle(self, recorded: PreparedRecording) -> str:
-        if recorded.peak <= self.trigger:
-            return (
-                f"the window peaks at {recorded.peak:,} tokens, which does not exceed the trigger of {self.trigger:,}"
-            )
         gate = f" that would free {self.at_least:,} tokens" if self.at_least else ""
         return f"the window was never over the trigger with results to clear beyond the last {self.keep}{gate}"
 

@@ -98,10 +98,6 @@ class Compact(Strategy):
         recording = recorded.session
         if self.threshold is None:
             return f"`at` names no call with a conversation before it (the calls are 1 to {len(recording.main.calls)})"
-        if recorded.peak <= self.threshold:
-            sooner = any(event.trigger == "auto" for event in recording.main.events if event.kind == "compaction")
-            hint = "; add keep-all to undo the recorded compactions, which come sooner" if sooner else ""
-            return f"the window never exceeds {self.threshold:,} tokens{hint}"
         if self.when == "turn":
             return f"the user sends no message while the window is well over {self.threshold:,} tokens"
         if profile_for(recording, self.profile).is_middleware:
@@ -184,7 +180,7 @@ class _Compacting(Policy):
         if threshold and self._window.size > threshold and not self._profile.is_middleware:
             self._window.replay.remarks.append(
                 f"compact: a compaction leaves more than the trigger of {threshold:,} tokens. The replay then waits "
-                "until another would free a fifth of the window, but a real agent may compact at every call."
+                f"until another frees a fifth of the window, but a real agent may compact at every {self._rule.when}."
             )
 
     def _is_over(self, call: Call) -> bool:

@@ -48,8 +48,6 @@ class Trim(Strategy):
         return self.tokens
 
     def why_idle(self, recorded: PreparedRecording) -> str:
-        if recorded.peak <= self.tokens:
-            return f"the window peaks at {recorded.peak:,} tokens, within the limit of {self.tokens:,}"
         return "the window was never over the limit with an older step to remove"
 
     @property
