@@ -1,5 +1,7 @@
 """Streamlit sends a click and a check for changes as one request if they come together, and runs only the check."""
 
+import re
+
 import pytest
 
 from tests.browser.conftest import serving
@@ -31,3 +33,28 @@ def test_a_click_acts_although_the_file_is_checked_at_the_same_moment(page, js):
     switch.evaluate(f"element => {{ {js}; }}")
 
     expect(page.get_by_role("button", name="Reset")).to_be_visible()
+
+
+CHECK_BEFORE_THE_SIZE_IS_SENT = """() => {
+  const later = setTimeout;
+  const afterACheck = (report) => () => {
+    checkForChanges();
+    window.wasChecked = window.ctxscopeFollowing.isTickUnsent;
+    report();
+  };
+  window.setTimeout = (action, ...rest) => later(action.name === "report" ? afterACheck(action) : action, ...rest);
+}"""
+
+
+def test_a_resized_window_is_drawn_for_although_the_file_is_checked_at_the_same_moment(page):
+    page.add_init_script(HOLD_THE_CHECK)
+    page.goto("/timeline")
+    expect(page.get_by_text("Call 5 of 5:")).to_be_visible()
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    page.wait_for_function("() => Boolean(window.checkForChanges)")
+    page.evaluate(CHECK_BEFORE_THE_SIZE_IS_SENT)
+
+    page.set_viewport_size({"width": 1024, "height": 900})
+
+    expect(page.locator("[data-opened]")).to_have_attribute("data-version", re.compile("1024"))
+    assert page.evaluate("wasChecked")

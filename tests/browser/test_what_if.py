@@ -15,6 +15,7 @@ def open_preset(page):
     page.locator(".st-key-presets button", has_text="Clear").first.click()
     expect(page).to_have_url(re.compile("s=clear"))
     settle(page)
+    expect(page.get_by_role("slider")).to_be_attached()  # it loads late, and moves what is below it
     return spec(page)
 
 

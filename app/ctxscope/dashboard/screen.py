@@ -6,6 +6,8 @@ from pathlib import Path
 
 import streamlit as st
 
+from ctxscope.dashboard.fragments import draw_whole_page
+
 FULL_WIDTH = 1440
 """The browser's width for which pages state the widths of their charts."""
 
@@ -59,3 +61,4 @@ def watch() -> None:
 def _remember() -> None:
     if seen := st.session_state[_WATCHER].get("seen"):
         st.session_state[_KEY] = Screen(seen["width"], seen["short"], seen["theme"])
+        draw_whole_page()

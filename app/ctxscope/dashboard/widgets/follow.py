@@ -5,9 +5,9 @@ so the page is drawn again only when there is something new to show.
 """
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from ctxscope.dashboard import layout, opening, state
+from ctxscope.dashboard.fragments import is_fragment_run
 
 _SWITCH = "follow"
 _HELP = "Shows each new call as the agent writes it. Your call, zoom, scenario, pins and dismissals stay."
@@ -29,7 +29,8 @@ def _controls() -> None:
         return
     has_real_text = current.private.choices.adopted is not None
     is_automatic = following.is_on and not has_real_text
-    if _runs_alone():
+    # A run of the whole page may be answering a click, which must act on the session that the user saw.
+    if is_fragment_run():
         following.has_changed = following.follower.has_changed()
         if following.has_changed and is_automatic:
             _take_up()
@@ -45,12 +46,6 @@ def _controls() -> None:
                 _show_failure(following.failure)
         st.session_state[_SWITCH] = following.is_on
         st.toggle("Follow", key=_SWITCH, on_change=_flip, help=_HELP)
-
-
-def _runs_alone() -> bool:
-    """A run of the whole page may be answering a click, which must act on the session that the user saw."""
-    context = get_script_run_ctx()
-    return bool(context and context.fragment_ids_this_run)
 
 
 def _take_up() -> None:

@@ -7,6 +7,7 @@ import streamlit as st
 
 from ctxscope.charts.axis import CallAxis
 from ctxscope.dashboard import layout, state
+from ctxscope.dashboard.fragments import draw_whole_page
 
 
 def choose_calls(call: int, last: int, chart: str | None = None, axis: CallAxis | None = None) -> None:
@@ -27,6 +28,7 @@ def _listen(name: str, data: dict[str, Any], on_choice: Callable[[Any], None]) -
         if asked := st.session_state[key].get("asked"):
             on_choice(asked["value"])
             st.session_state[answered] = asked["at"]
+            draw_whole_page()
 
     listener = st.components.v2.component("ctxscope_pointer", js=layout.asset("pointer.js"))
     listener(key=key, data={**data, "name": name, "answered": st.session_state.get(answered)}, on_asked_change=chosen)

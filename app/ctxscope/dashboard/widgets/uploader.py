@@ -9,6 +9,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from ctxscope.dashboard import layout, state
+from ctxscope.dashboard.fragments import draw_whole_page
 from ctxscope.dashboard.tabs import TABS
 from ctxscope_ingest.errors import CtxscopeError
 from ctxscope_ingest.files.sources import Upload
@@ -47,7 +48,7 @@ def render(key: str, take: Callable[[list[Upload]], object]) -> bool:
             "Transcripts",
             accept_multiple_files="directory" if kind == _FOLDER else True,
             key=widget,
-            on_change=_receive,
+            on_change=_on_upload,
             args=(box, widget),
             label_visibility="collapsed",
         )
@@ -57,6 +58,11 @@ def render(key: str, take: Callable[[list[Upload]], object]) -> bool:
         with layout.errors_shown():
             raise CtxscopeError(box.refusal)
     return is_taken
+
+
+def _on_upload(box: _Box, widget: str) -> None:
+    _receive(box, widget)
+    draw_whole_page()
 
 
 def _receive(box: _Box, widget: str) -> None:
