@@ -28,6 +28,7 @@ from ctxscope_ingest.options import ReadOptions
 
 _KEY = "ctxscope"
 _TOKEN = "tab"
+_LAST_URL = "last-url"
 
 
 class NoSessionError(CtxscopeError):
@@ -260,5 +261,7 @@ def write_url() -> None:
         }
     present = {name: st.query_params.get_all(name) for name in st.query_params}
     merged = {name: values for name, values in (present | wanted).items() if values}
-    if merged != present:
+    # `present` is from when the browser asked, and what an earlier run wrote may have reached it since.
+    if merged != present or merged != st.session_state.get(_LAST_URL, merged):
         st.query_params.from_dict(merged)
+    st.session_state[_LAST_URL] = merged
